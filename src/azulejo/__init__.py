@@ -1,0 +1,1 @@
+"""Reconstruct, generate and measure tiles with diffusion."""

@@ -1,0 +1,1 @@
+"""Annotations, and finding and aligning tiles."""

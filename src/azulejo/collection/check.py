@@ -1,0 +1,69 @@
+"""Everything that can be wrong with a collection, found in one pass."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from azulejo.collection.inventory import Inventory
+from azulejo.collection.row import HELD_OUT, WHOLE, Problem, Row
+from azulejo.collection.sheet import read_rows
+from azulejo.errors import InputError
+from azulejo.geometry import quads
+from azulejo.geometry.square import GROUPS, needs_square
+
+# Share of the photo's longer side by which a corner may overshoot its edge.
+_OVERSHOOT = 0.01
+_MAX_SQUARE_ASPECT = 1.4
+
+
+def check(source: Path, inventory: Inventory) -> tuple[list[Row], list[Problem]]:
+    rows, problems = read_rows([source])
+    problems += photo_problems(rows, inventory)
+    if not rows:
+        problems.append(Problem(str(source), "no tiles; add a row for each, or give a folder that has photos"))
+    elif not any(row.role == "reference" for row in rows):
+        remedy = "give a tile the role 'reference', or let `azulejo align` propose roles"
+        problems.append(Problem(str(source), f"no reference; {remedy}"))
+    held_out = {row.design for row in rows if row.role in HELD_OUT}
+    for row in rows:
+        if row.role == "train" and row.design in held_out:
+            problems.append(Problem(row.where, f"not trained on, as design '{row.design}' is held out", False))
+        if row.role == "review":
+            problems.append(Problem(row.where, "set aside until its role is changed from 'review'", False))
+        if row.mask and row.role != "reference":
+            problems.append(Problem(row.where, "its mask is unused, as only references are restored", False))
+    return rows, problems
+
+
+def photo_problems(rows: list[Row], inventory: Inventory) -> list[Problem]:
+    inventory.preload(row.image for row in rows)
+    return [Problem(row.where, fault) for row in rows for fault in _faults(row, inventory)]
+
+
+def must_be_square(row: Row) -> bool:
+    moves = GROUPS.get("diag" if row.symmetry == "diagonal" else row.symmetry, ())
+    return row.laying == "rotate" or any(map(needs_square, moves))
+
+
+def _faults(row: Row, inventory: Inventory) -> Iterator[str]:
+    try:
+        width, height = inventory.photo(row.image)["size"]
+        if row.mask:
+            inventory.photo(row.mask)
+    except InputError as error:
+        yield str(error)
+        return
+    photo = f"{row.image.name}, which is {width} x {height} px as displayed"
+    if row.annotated_size not in (None, (width, height)):
+        yield f"annotated at {row.annotated_size} on {photo}; annotate the photo as it is now, upright"
+    if row.corners is None:
+        return
+    quad = quads.rectangle(width, height) if row.corners == WHOLE else np.array(row.corners)
+    slack = _OVERSHOOT * max(width, height)
+    if quad.min() < -slack or (quad.max(axis=0) > np.array([width, height]) + slack).any():
+        yield f"corners lie outside {photo}; give them in its pixels, x before y"
+    elif row.corners == WHOLE and (flaw := quads.flaw(quad)):
+        yield f"{photo}, cannot be a tile: {flaw}; use a larger photo"
+    elif must_be_square(row) and max(ratio := quads.aspect(quad, (width, height)), 1 / ratio) > _MAX_SQUARE_ASPECT:
+        yield f"its symmetry or laying needs a square, but the corners show {ratio:.2f} to 1; correct one of them"

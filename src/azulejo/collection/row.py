@@ -1,0 +1,58 @@
+"""A tile as its sheet describes it, and what can be wrong with one."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+COLUMNS = (
+    *("id", "image", "corners", "symmetry", "laying", "motif", "domain", "design", "role"),
+    *("caption", "mask", "credit", "license", "source"),
+)
+ROLES = ("train", "reference", "test", "review")
+HELD_OUT = ("reference", "test")
+# In `corners`: the photo is the tile, already cropped.
+WHOLE = "whole"
+
+Corners = list[list[float]] | str | None
+
+
+@dataclass(frozen=True)
+class Problem:
+    where: str
+    message: str
+    # A remark stops nothing.
+    fatal: bool = True
+
+    def __str__(self) -> str:
+        return f"{self.where}: {'' if self.fatal else 'note: '}{self.message}"
+
+
+@dataclass
+class Record:
+    """Unchecked cells from any source; their paths are relative to `folder`."""
+
+    where: str
+    folder: Path
+    cells: dict[str, str]
+    # The photo's size according to an annotation tool.
+    annotated_size: tuple[int, int] | None = None
+
+
+@dataclass
+class Row:
+    where: str
+    id: str
+    image: Path
+    corners: Corners = None
+    symmetry: str = ""
+    laying: str = ""
+    motif: str = "unknown"
+    domain: str = "azulejo"
+    design: str = ""
+    role: str = "train"
+    caption: str = ""
+    mask: Path | None = None
+    credit: str = ""
+    license: str = ""
+    source: str = ""
+    extra: dict[str, str] = field(default_factory=dict)
+    annotated_size: tuple[int, int] | None = None

@@ -1,0 +1,1 @@
+"""Readers that turn each kind of input into raw records."""

@@ -1,0 +1,44 @@
+"""Sheets: CSV, TSV and xlsx."""
+
+from difflib import get_close_matches
+from pathlib import Path
+
+from azulejo.collection.row import COLUMNS, Problem, Record
+from azulejo.collection.words import COLUMN_NAMES, plain
+from azulejo.errors import InputError
+from azulejo.files.spreadsheet import read_table
+
+SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+
+
+def read_sheet(path: Path, problems: list[Problem]) -> list[Record]:
+    lines = read_table(path, _is_header)
+    if not lines:
+        raise InputError(f"{path} has no header row with a column named 'image'; add one")
+    (number, titles), *body = lines
+    names = [COLUMN_NAMES.get(plain(title), title) for title in titles]
+    problems += [Problem(f"{path}, row {number}", fault) for fault in _header_faults(names)]
+    records = []
+    for number, cells in body:
+        where = f"{path}, row {number}"
+        if any(cells[len(names) :]):
+            problems.append(Problem(where, "more cells than the header has; put quotes around text with a separator"))
+        elif cells != titles:
+            named = {name or f"column {at}": cell for at, (name, cell) in enumerate(zip(names, cells, strict=False), 1) if name or cell}
+            records.append(Record(where, path.parent, named))
+    return records
+
+
+def _is_header(cells: list[str]) -> bool:
+    return "image" in (COLUMN_NAMES.get(plain(cell)) for cell in cells)
+
+
+def _header_faults(names: list[str]) -> list[str]:
+    faults = [f"two columns are read as '{name}'; rename one" for name in sorted(set(names)) if name and names.count(name) > 1]
+    absent = [column for column in COLUMNS if column not in names]
+    for name in names:
+        # Taking a misspelt `role` for a column of notes would train on the held-out tiles.
+        for meant in get_close_matches(plain(name), absent, 1, cutoff=0.8):
+            if name not in COLUMNS and abs(len(meant) - len(name)) <= 1:
+                faults.append(f"column '{name}' looks like '{meant}' misspelt; correct it, or give it a distinct name")
+    return faults

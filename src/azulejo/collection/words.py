@@ -1,0 +1,47 @@
+"""The words that a sheet may use, in English, Portuguese and Chinese."""
+
+import re
+import unicodedata
+
+from azulejo.collection.row import COLUMNS, ROLES
+from azulejo.geometry.laying import LAYINGS
+from azulejo.geometry.square import CLASSES, GROUPS
+
+
+def plain(text: str) -> str:
+    """Text without case, accents, spaces or punctuation between words."""
+    return re.sub(r"[\s_\-:\u0300-\u036f\u200b\ufeff]", "", unicodedata.normalize("NFKD", text).casefold())
+
+
+def _lexicon(words: tuple[str, ...], **others: str) -> dict[str, str]:
+    return {plain(form): word for word in words for form in (word, *others.get(word, "").split())}
+
+
+COLUMN_NAMES = _lexicon(
+    COLUMNS,
+    id="identificador 编号 編號",
+    image="photo file_name imagem foto fotografia ficheiro arquivo 图片 圖片 图像 圖像 照片",
+    corners="cantos 角点 角點",
+    symmetry="simetria 对称 對稱",
+    laying="assentamento 铺法 鋪法",
+    motif="motivo 纹样 紋樣",
+    domain="domínio 领域 領域",
+    design="desenho padrão 图案 圖案",
+    role="papel função 角色 用途",
+    caption="legenda 说明 說明",
+    mask="máscara 遮罩",
+    credit="credits crédito créditos 署名",
+    license="licence licença 许可 許可",
+    source="fonte 来源 來源",
+)
+VALUES = {
+    "role": _lexicon(
+        ROLES,
+        train="training treino 训练 訓練",
+        reference="referência 参考 參考",
+        test="teste 测试 測試",
+        review="rever 待审 待審",
+    ),
+    "symmetry": _lexicon((*CLASSES, *GROUPS), central="中心", diagonal="对角 對角", none="nenhuma 无 無"),
+    "laying": _lexicon(LAYINGS, repeat="repetir 平移", rotate="rodar 旋转 旋轉", mirror="espelho 镜像 鏡像", none="nenhum 无 無"),
+}

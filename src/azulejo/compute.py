@@ -1,0 +1,96 @@
+"""Choosing a device, and living within its memory."""
+
+import gc
+import os
+import tempfile
+import time
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+import torch
+from filelock import FileLock, Timeout
+
+from azulejo.errors import InputError
+
+S = TypeVar("S")
+T = TypeVar("T")
+
+
+@contextmanager
+def claim_device(wanted: str) -> Iterator[torch.device]:
+    """The device for `auto`, `cpu` or `gpu`. A CUDA device is held until the block ends."""
+    # Without an allocation, any GPU that a Slurm job sees belongs to someone else.
+    allocated = "SLURM_JOB_ID" not in os.environ or "CUDA_VISIBLE_DEVICES" in os.environ
+    if wanted != "cpu" and allocated and torch.cuda.is_available():
+        cards = [str(torch.cuda.get_device_properties(index).uuid) for index in range(torch.cuda.device_count())]
+        with first_free(cards) as index:
+            torch.cuda.set_device(index)
+            yield torch.device("cuda", index)
+    elif wanted != "cpu" and torch.backends.mps.is_available():
+        with first_free(["mps"]):
+            yield torch.device("mps")
+    elif wanted == "gpu":
+        raise InputError(
+            "this job was promised a GPU (compute.device is 'gpu') and finds none; check the driver and "
+            "the profile's GPU partition, or set compute.device to 'cpu'"
+        )
+    else:
+        yield torch.device("cpu")
+
+
+@contextmanager
+def first_free(cards: Sequence[str]) -> Iterator[int]:
+    """The index of a card that no other job of this user holds, waiting for one if need be."""
+    folder = Path(tempfile.gettempdir())
+    while True:
+        for index, card in enumerate(cards):
+            try:
+                held = FileLock(folder / f"azulejo-{os.getuid()}-{card}.lock").acquire(blocking=False)
+            except Timeout:
+                continue
+            with held:
+                yield index
+            return
+        time.sleep(0.2)
+
+
+def describe(device: torch.device) -> str:
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+
+
+def working_dtype(device: torch.device, half_precision: bool) -> torch.dtype:
+    return torch.float16 if half_precision and device.type == "cuda" else torch.float32
+
+
+class Batches:
+    """A batch size that halves, for good, whenever the device runs out of memory."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+
+    def attempt(self, work: Callable[[int], T]) -> T:
+        """`work(size)`, which must be safe to start again."""
+        while True:
+            try:
+                return work(self.size)
+            except RuntimeError as error:
+                if "out of memory" not in str(error) or self.size == 1:
+                    raise
+            self.size //= 2
+            gc.collect()
+            torch.cuda.empty_cache()
+            print(f"Out of memory; going on with batches of {self.size}", flush=True)
+
+    def over(self, items: Sequence[S], work: Callable[[Sequence[S]], Sequence[T]]) -> Iterator[T]:
+        """One result per item, yielded as soon as its batch is done."""
+        done = 0
+
+        def next_batch(size: int) -> Sequence[T]:
+            return work(items[done : done + size])
+
+        while done < len(items):
+            results = self.attempt(next_batch)
+            yield from results
+            done += len(results)

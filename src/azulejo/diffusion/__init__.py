@@ -1,0 +1,1 @@
+"""Models, LoRA and the sampler."""

@@ -1,0 +1,33 @@
+"""Training state that survives a kill."""
+
+import time
+from pathlib import Path
+from typing import Any
+
+import torch
+
+from azulejo.files.atomic import replacing
+
+
+class Checkpoint:
+    """One file of state. `key` names the data and settings; state under another key is ignored."""
+
+    def __init__(self, path: Path, key: str, every_seconds: float) -> None:
+        self.path = path
+        self.key = key
+        self.every_seconds = every_seconds
+        self.saved_at = time.monotonic()
+
+    def load(self) -> dict[str, Any] | None:
+        if not self.path.exists():
+            return None
+        state: dict[str, Any] = torch.load(self.path, map_location="cpu", weights_only=True)
+        return state if state["key"] == self.key else None
+
+    def due(self) -> bool:
+        return time.monotonic() - self.saved_at >= self.every_seconds
+
+    def save(self, **state: Any) -> None:
+        with replacing(self.path) as scratch:
+            torch.save({"key": self.key, **state}, scratch)
+        self.saved_at = time.monotonic()

@@ -1,0 +1,107 @@
+"""Images from seeds, for one method, prompt and reference."""
+
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from azulejo.diffusion.hints import HINTS
+from azulejo.diffusion.models import Backbone
+from azulejo.diffusion.sampler import sample, schedule
+from azulejo.diffusion.settings import Guides, Sampling
+from azulejo.diffusion.structure import Priors, crop
+from azulejo.diffusion.tensors import to_pictures, to_signed, to_unit
+from azulejo.diffusion.unet import Denoiser, Hinted
+from azulejo.errors import InputError
+from azulejo.files.png import Picture
+from azulejo.geometry.laying import copy_wedge, surround
+from azulejo.geometry.registration import merge_copies
+
+
+@dataclass(frozen=True)
+class Subject:
+    """What to draw. With a `strength` the reference is reconstructed; else it only gives hints."""
+
+    prompt: str
+    size: tuple[int, int]
+    group: str = "none"
+    laying: str = "none"
+    reference: Picture | None = None
+    strength: float | None = None
+
+
+class Generator:
+    """Does once all that the seeds share: prompts, the reference's latents and the hints."""
+
+    @torch.no_grad()
+    def __init__(
+        self,
+        backbone: Backbone,
+        subject: Subject,
+        sampling: Sampling,
+        guides: Guides,
+        controlnets: Mapping[str, Any] | None = None,
+    ) -> None:
+        self.backbone, self.subject, self.sampling, self.guides = backbone, subject, sampling, guides
+        if guides.shrink and guides.shrink.depth >= len(backbone.unet.down_blocks):
+            raise InputError(f"shrink.depth must be below {len(backbone.unet.down_blocks)} for this backbone")
+        self.priors = guides.structure and Priors(guides.structure, backbone, subject.group, subject.laying)
+        self.margin = self.priors.margin if self.priors else 0
+        reference = self._prepare(subject.reference) if subject.reference is not None else None
+        self.posterior = None
+        if reference is not None and subject.strength is not None:
+            self.posterior = [crop(part, self.margin) for part in backbone.encode(to_signed(reference[None]))]
+            if self.priors:
+                self.priors.reference = self.posterior[0]
+        controls = []
+        for control in guides.control:
+            if reference is None or controlnets is None:
+                raise InputError(f"the {control.hint} hint needs a reference to be drawn from")
+            network = controlnets[control.hint]
+            hint = to_unit(HINTS[control.hint](reference)[None]).to(backbone.device, network.dtype)
+            controls.append(Hinted(network, crop(network.controlnet_cond_embedding(hint), self.margin), control.scale))
+        prompts = [sampling.negative_prompt, subject.prompt] if sampling.guidance > 1 else [subject.prompt]
+        self.denoiser = Denoiser(backbone.unet, backbone.embed(prompts), controls, self.priors)
+
+    def facts(self) -> dict[str, int]:
+        """What the settings came to, for an image's metadata."""
+        timesteps = schedule(self.backbone.schedule, self.sampling, self.subject.strength)[1].tolist()
+        shrink = self.guides.shrink
+        shrunk = sum(shrink.acts(step, len(timesteps), time) for step, time in enumerate(timesteps)) if shrink else 0
+        return {"first_timestep": timesteps[0], "steps_run": len(timesteps), "shrunk_steps": shrunk}
+
+    @torch.inference_mode()
+    def draw(self, seeds: Sequence[int]) -> list[Picture]:
+        priors = self.priors
+        scheduler, timesteps = schedule(self.backbone.schedule, self.sampling, self.subject.strength)
+        # One CPU generator per image, drawn from in diffusers' order, whatever the batch or device.
+        sources = [torch.Generator().manual_seed(seed) for seed in seeds]
+        start = self.posterior and self.posterior[0] + self.posterior[1] * self._normal(sources)
+        latents = priors.noise(self._normal(sources)) if priors else self._normal(sources)
+        if start is not None:
+            latents = scheduler.add_noise(start, latents, timesteps[:1])
+        networks = [self.backbone.unet, *{control.network for control in self.denoiser.controls}]
+        with priors.padding(networks) if priors else nullcontext():
+            guidance, shrink = self.sampling.guidance, self.guides.shrink
+            latents = sample(self.denoiser, latents, scheduler, timesteps, guidance, shrink, priors and priors.project)
+        pictures = list(to_pictures((priors or self.backbone).decode(latents)))
+        if priors and priors.settings.exact:
+            return [copy_wedge(picture, self.subject.group) for picture in pictures]
+        return pictures
+
+    def _prepare(self, reference: Picture) -> Picture:
+        """Under structure: the reference with its copies merged, inside its neighbours."""
+        priors = self.priors
+        if priors and priors.settings.registration:
+            reference = merge_copies(reference, self.subject.group)
+        if priors and priors.block:
+            reference = surround(reference, priors.block, self.margin * self.backbone.factor)
+        return reference
+
+    def _normal(self, sources: Sequence[torch.Generator]) -> Tensor:
+        width, height = (side // self.backbone.factor for side in self.subject.size)
+        shape = (1, self.backbone.vae.config.latent_channels, height, width)
+        return torch.cat([torch.randn(shape, generator=source) for source in sources]).to(self.backbone.device)

@@ -1,0 +1,1 @@
+"""Training, saving and merging low-rank adapters."""

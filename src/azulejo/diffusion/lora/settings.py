@@ -1,0 +1,18 @@
+"""Settings of LoRA training. `config/README.md` explains each key."""
+
+from pydantic import Field
+
+from azulejo.strict import Strict
+
+
+class Training(Strict):
+    steps: int = Field(1500, ge=1, le=1_000_000)
+    tiles_per_step: int = Field(4, ge=1, le=1024)
+    learning_rate: float = Field(1e-4, gt=0, le=0.1)
+    rank: int = Field(16, ge=1, le=512)
+    alpha: float = Field(16, gt=0)
+    convolutions: bool = False
+    caption_dropout: float = Field(0.1, ge=0, le=1)
+    upright_motifs: tuple[str, ...] = ("figure", "landscape", "architecture", "emblem")
+    lettered_motifs: tuple[str, ...] = ("sign",)
+    seed: int = Field(0, ge=0, le=2**31)

@@ -1,0 +1,109 @@
+"""Training a LoRA on a UNet."""
+
+from typing import Any
+
+import numpy as np
+import torch
+from accelerate import Accelerator
+from diffusers import DDPMScheduler
+from peft import LoraConfig, inject_adapter_in_model
+from peft.tuners.lora import LoraLayer
+from torch import Tensor
+from tqdm import tqdm
+
+from azulejo.compute import Batches
+from azulejo.diffusion.checkpoint import Checkpoint
+from azulejo.diffusion.lora.examples import Example, Examples
+from azulejo.diffusion.lora.save import Factors
+from azulejo.diffusion.lora.settings import Training
+from azulejo.diffusion.models import Backbone
+
+_ATTENTION = ["to_q", "to_k", "to_v", "to_out.0"]
+_CONVOLUTIONS = ["conv1", "conv2"]
+
+
+def train(
+    backbone: Backbone, examples: list[Example], training: Training, checkpoint: Checkpoint, half_precision: bool = True
+) -> tuple[Factors, list[float]]:
+    """The adapter and the loss of each step. A step depends on its number alone, so resuming is exact."""
+    trainer = _Trainer(backbone, training, half_precision)
+    tiles = Examples(examples, backbone, training)
+    batches = Batches(training.tiles_per_step)
+    losses: list[float] = []
+    if state := checkpoint.load():
+        trainer.restore(state)
+        losses = state["losses"]
+        print(f"Resuming after step {len(losses)}", flush=True)
+    progress = tqdm(range(len(losses), training.steps), "LoRA", training.steps, initial=len(losses), mininterval=2)
+    for step in progress:
+        rng = np.random.default_rng([training.seed, step])
+        source = torch.Generator().manual_seed(int(rng.integers(2**62)))
+        losses.append(trainer.step(step, *tiles.draw(rng, source), source, batches))
+        progress.set_postfix(loss=f"{np.mean(losses[-50:]):.4f}", refresh=False)
+        if checkpoint.due():
+            checkpoint.save(losses=losses, **trainer.state())
+    return trainer.factors(), losses
+
+
+class _Trainer:
+    def __init__(self, backbone: Backbone, training: Training, half_precision: bool) -> None:
+        self.training, self.unet, self.device = training, backbone.unet, backbone.device
+        torch.manual_seed(training.seed)
+        targets = _ATTENTION + _CONVOLUTIONS * training.convolutions
+        inject_adapter_in_model(LoraConfig(r=training.rank, lora_alpha=training.alpha, target_modules=targets), self.unet)
+        self.weights = {name: weight for name, weight in self.unet.named_parameters() if weight.requires_grad}
+        precision = "no"
+        if half_precision and self.device.type == "cuda":
+            precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+        # The backbone is already on the device that this job holds.
+        self.accelerator = Accelerator(device_placement=False, mixed_precision=precision, cpu=self.device.type == "cpu")
+        self.optimizer = self.accelerator.prepare(torch.optim.AdamW(self.weights.values(), foreach=True))
+        self.scheduler = DDPMScheduler.from_config(backbone.schedule)
+
+    def step(self, step: int, clean: Tensor, captions: Tensor, source: torch.Generator, batches: Batches) -> float:
+        count, span = len(clean), self.scheduler.config.num_train_timesteps
+        noise = torch.randn(clean.shape, generator=source)
+        # One timestep from each stretch of the schedule steadies a small batch.
+        times = ((torch.arange(count) + torch.rand(1, generator=source)) * span / count).long().clamp(max=span - 1)
+        velocity = self.scheduler.config.prediction_type == "v_prediction"
+        target = self.scheduler.get_velocity(clean, noise, times) if velocity else noise
+        batch = (self.scheduler.add_noise(clean, noise, times), times, captions, target)
+        loss = batches.attempt(lambda size: self._accumulate(batch, size))
+        if not np.isfinite(loss):
+            raise FloatingPointError(f"the loss is {loss} at step {step}; lower training.learning_rate")
+        self.accelerator.clip_grad_norm_(self.weights.values(), 1.0)
+        done = step / self.training.steps
+        self.optimizer.param_groups[0]["lr"] = self.training.learning_rate * min((step + 1) / 10, 1, 2 * (1 - done))
+        self.optimizer.step()
+        return loss
+
+    def state(self) -> dict[str, Any]:
+        scaler = self.accelerator.scaler
+        weights = {name: weight.detach() for name, weight in self.weights.items()}
+        return {"weights": weights, "optimizer": self.optimizer.state_dict(), "scaler": scaler and scaler.state_dict()}
+
+    def restore(self, state: dict[str, Any]) -> None:
+        self.unet.load_state_dict(state["weights"], strict=False)
+        self.optimizer.load_state_dict(state["optimizer"])
+        if self.accelerator.scaler and state["scaler"]:
+            self.accelerator.scaler.load_state_dict(state["scaler"])
+
+    def factors(self) -> Factors:
+        layers: dict[str, Any] = {name: layer for name, layer in self.unet.named_modules() if isinstance(layer, LoraLayer)}
+        return {
+            name: (layer.lora_A.default.weight, layer.lora_B.default.weight * layer.scaling["default"])
+            for name, layer in layers.items()
+        }
+
+    def _accumulate(self, batch: tuple[Tensor, ...], size: int) -> float:
+        """The whole batch's gradient, from pieces that fit the device."""
+        self.unet.zero_grad()
+        total = 0.0
+        for piece in zip(*(part.split(size) for part in batch), strict=True):
+            noisy, times, captions, target = (part.to(self.device) for part in piece)
+            with self.accelerator.autocast():
+                predicted = self.unet(noisy.contiguous(memory_format=torch.channels_last), times, captions).sample
+            loss = torch.nn.functional.mse_loss(predicted.float(), target) * len(noisy) / len(batch[0])
+            self.accelerator.backward(loss)
+            total += loss.item()
+        return total

@@ -1,0 +1,53 @@
+"""The one sampling loop."""
+
+from collections.abc import Callable
+from typing import Any
+
+import torch
+from diffusers import DDIMScheduler, DPMSolverMultistepScheduler
+from torch import Tensor
+
+from azulejo.diffusion.settings import Sampling, Shrink
+from azulejo.diffusion.unet import Denoiser
+
+_SCHEDULERS = {"ddim": DDIMScheduler, "dpm": DPMSolverMultistepScheduler}
+
+
+def schedule(config: dict[str, Any], sampling: Sampling, strength: float | None) -> tuple[Any, Tensor]:
+    """A fresh scheduler with the model's own betas, and the timesteps that this strength runs."""
+    kind = _SCHEDULERS[sampling.scheduler]
+    known = kind.extract_init_dict(dict(config))[0]
+    scheduler = kind(**{"timestep_spacing": "leading", **known})
+    if sampling.scheduler == "ddim":
+        scheduler.register_to_config(clip_sample=False)
+    scheduler.set_timesteps(sampling.steps)
+    return scheduler, scheduler.timesteps[sampling.steps - sampling.steps_at(strength) :]
+
+
+def sample(
+    denoiser: Denoiser,
+    latents: Tensor,
+    scheduler: Any,
+    timesteps: Tensor,
+    guidance: float,
+    shrink: Shrink | None = None,
+    correct: Callable[[Tensor], Tensor] | None = None,
+) -> Tensor:
+    """Classifier-free guidance (Ho and Salimans 2022); `correct` amends each estimate of the clean latents."""
+    for step, timestep in enumerate(timesteps):
+        shrunk = shrink is not None and shrink.acts(step, len(timesteps), int(timestep))
+        predictions = denoiser(latents, timestep, shrink if shrunk else None)
+        prediction = torch.lerp(predictions[0], predictions[-1], guidance)
+        if correct:
+            from_latents, from_prediction = _clean_estimate(scheduler, int(timestep))
+            clean = from_latents * latents + from_prediction * prediction
+            prediction = prediction + (correct(clean) - clean) / from_prediction
+        latents = scheduler.step(prediction, timestep, latents).prev_sample
+    return latents
+
+
+def _clean_estimate(scheduler: Any, timestep: int) -> tuple[float, float]:
+    """The weights of the latents and of the prediction in the estimate of the clean latents."""
+    power = float(scheduler.alphas_cumprod[timestep])
+    signal, noise = power**0.5, (1 - power) ** 0.5
+    return (signal, -noise) if scheduler.config.prediction_type == "v_prediction" else (1 / signal, -noise / signal)

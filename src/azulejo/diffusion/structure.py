@@ -1,0 +1,115 @@
+"""The priors of a tile, built into sampling: its symmetry group, and its neighbours on the wall."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from azulejo.diffusion.latent_moves import LatentMoves, move_grid, surround_grid
+from azulejo.diffusion.models import Backbone
+from azulejo.diffusion.settings import Structure
+from azulejo.diffusion.unet import Stages
+from azulejo.geometry.laying import closed_by_symmetry, module
+from azulejo.geometry.square import GROUPS
+
+# Latents of the neighbours that the VAE and the hints get to see.
+MARGIN = 4
+
+
+class Priors(Stages):
+    def __init__(self, settings: Structure, backbone: Backbone, group: str, laying: str) -> None:
+        self.settings = settings
+        self.backbone = backbone
+        self.group = group
+        self.moves = LatentMoves(backbone)
+        self.block = None if laying == "none" else module(laying, group)
+        self.margin = MARGIN if self.block and settings.padding else 0
+        # The reference's latents in img2img, and else the latest estimate of the result.
+        self.reference: Tensor | None = None
+        self.estimate: Tensor | None = None
+
+    def encoder(self, features: Tensor) -> Tensor:
+        """Edges enter beside the noisy latents, through the same first convolution."""
+        source = self.estimate if self.reference is None else self.reference
+        if source is None or not self.settings.edges:
+            return features
+        entry = self.backbone.unet.conv_in
+        edges = entry(self._high_pass(source).to(features.dtype)) - entry.bias[:, None, None]
+        return features.add(edges, alpha=self.settings.edges)
+
+    def middle(self, features: Tensor) -> Tensor:
+        """Places that the group maps to each other get the same amount of activity.
+
+        Averaging the features themselves would mix channels that stand for different directions.
+        """
+        if self.group == "none" or not self.settings.layout:
+            return features
+        mean = features.mean((2, 3), keepdim=True)
+        activity = (features - mean).float().norm(dim=1, keepdim=True).clamp(min=1e-6)
+        shared = torch.stack([move_grid(activity, name) for name in GROUPS[self.group]]).mean(0)
+        return features.lerp(mean + (features - mean) * (shared / activity).to(features.dtype), self.settings.layout)
+
+    def decoder(self, features: Tensor) -> Tensor:
+        """Fine features are amplified, and each border line is drawn towards the line that it touches."""
+        if self.settings.detail:
+            features = features.add(self._high_pass(features), alpha=self.settings.detail)
+        if self.settings.seams and self.block:
+            features, around = features.clone(), surround_grid(features, self.block, 1)
+            for edge in (0, -1):
+                features[..., edge, :].lerp_(around[..., edge, 1:-1], self.settings.seams / 2)
+                features[..., edge].lerp_(around[..., 1:-1, edge], self.settings.seams / 2)
+        return features
+
+    def resize(self, features: Tensor, size: Sequence[int]) -> Tensor:
+        if not (self.margin and self.block):
+            return super().resize(features, size)
+        height, width = features.shape[2:]
+        inside = torch.tensor([[width / (width + 4), 0, 0], [0, height / (height + 4), 0]], device=features.device)
+        grid = functional.affine_grid(inside.expand(len(features), 2, 3), [len(features), 1, *size], False)
+        padded = surround_grid(features, self.block, 2).float()
+        return functional.grid_sample(padded, grid, "bicubic", align_corners=False).to(features.dtype)
+
+    def noise(self, noise: Tensor) -> Tensor:
+        """The starting noise of a new batch."""
+        self.estimate = None
+        return self.moves.symmetrise_noise(noise, self.group) if self.settings.symmetric_noise else noise
+
+    def project(self, clean: Tensor) -> Tensor:
+        self.estimate = clean.lerp(self.moves.symmetrise(clean, self.group), self.settings.projection)
+        return self.estimate
+
+    def decode(self, latents: Tensor) -> Tensor:
+        if self.margin and self.block:
+            latents = self.moves.surround(latents, self.block, self.margin)
+        return crop(self.backbone.decode(latents), self.margin * self.backbone.factor)
+
+    @contextmanager
+    def padding(self, networks: Sequence[Any]) -> Iterator[None]:
+        """Let every convolution see the true neighbours in place of zeros.
+
+        Where symmetry closes the seams the zeros stay, as a UNet reads its position from them.
+        """
+        block = self.block
+        if not (self.margin and block) or (closed_by_symmetry(block, self.group) and self.group != "none"):
+            yield
+            return
+        layers = [layer for network in networks for layer in network.modules() if isinstance(layer, nn.Conv2d) and layer.padding == (1, 1)]
+        hooks = [layer.register_forward_pre_hook(lambda _, given: surround_grid(given[0], block, 1)) for layer in layers]
+        for layer in layers:
+            layer.padding = (0, 0)
+        try:
+            yield
+        finally:
+            for layer, hook in zip(layers, hooks, strict=True):
+                layer.padding = (1, 1)
+                hook.remove()
+
+    def _high_pass(self, batch: Tensor) -> Tensor:
+        return batch - functional.avg_pool2d(batch, 3, 1, 1, count_include_pad=False)
+
+
+def crop(batch: Tensor, margin: int) -> Tensor:
+    return batch[..., margin : batch.shape[-2] - margin, margin : batch.shape[-1] - margin]

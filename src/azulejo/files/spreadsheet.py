@@ -1,0 +1,107 @@
+"""Cells of CSV, TSV and xlsx files, as text."""
+
+import csv
+import io
+import json
+import re
+import zipfile
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+from azulejo.errors import InputError
+
+MAX_MEGABYTES = 100
+# A row's number as its user sees it, and its cells.
+Line = tuple[int, list[str]]
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_TITLE_LINES = 50
+
+
+def read_text(path: Path) -> str:
+    try:
+        _refuse_large(path, path.stat().st_size)
+        raw = path.read_bytes()
+        return raw.decode(json.detect_encoding(raw))
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror}; correct the path") from None
+    except UnicodeDecodeError as error:
+        line = raw.count(b"\n", 0, error.start) + 1
+        raise InputError(
+            f"{path}, line {line}: the text encoding is not UTF-8, so accents and Chinese names would be "
+            "guesses; save it as UTF-8 (in Excel, 'CSV UTF-8' or xlsx)"
+        ) from None
+
+
+def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Line]:
+    """The header and the filled rows below it; nothing if no row passes `is_header`."""
+    if path.suffix.lower() in (".xlsx", ".xlsm"):
+        tables = [table for lines in _worksheets(path) if (table := _from_header(lines, is_header))]
+        if len(tables) > 1:
+            raise InputError(f"{path} has {len(tables)} worksheets that could be the table; keep one")
+        return tables[0] if tables else []
+    text = read_text(path)
+    for delimiter in ",;\t":
+        opening = csv.reader(text.splitlines()[:_TITLE_LINES], delimiter=delimiter, skipinitialspace=True)
+        if any(is_header([cell.strip() for cell in cells]) for cells in opening):
+            return _from_header(_delimited(path, text, delimiter), is_header)
+    return []
+
+
+def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
+    """CSV in which no text can run as a formula; `read_table` takes the guard off again."""
+    text = io.StringIO()
+    writer = csv.writer(text, lineterminator="\n")
+    for row in (header, *rows):
+        writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
+    return text.getvalue()
+
+
+def _from_header(lines: Iterable[Line], is_header: Callable[[list[str]], bool]) -> list[Line]:
+    table: list[Line] = []
+    for number, raw in lines:
+        cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in map(str.strip, raw)]
+        if any(cells) and (table or is_header(cells)):
+            table.append((number, cells))
+    return table
+
+
+def _delimited(path: Path, text: str, delimiter: str) -> list[Line]:
+    text = re.sub(r'(?<=") +(?=\r|\n|$)', "", text)
+    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
+    lines: list[Line] = []
+    try:
+        for cells in reader:
+            lines.append((len(lines) + 1, cells))
+    except csv.Error as error:
+        raise InputError(f"{path}, row {len(lines) + 1}: {error}; look for a stray quotation mark") from None
+    return lines
+
+
+def _worksheets(path: Path) -> list[list[Line]]:
+    import openpyxl
+
+    try:
+        with zipfile.ZipFile(path) as archive:
+            _refuse_large(path, sum(entry.file_size for entry in archive.infolist() if entry.filename.endswith(".xml")))
+        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+    except (OSError, KeyError, zipfile.BadZipFile) as error:
+        raise InputError(f"{path} cannot be opened as a workbook ({error}); save it again as xlsx") from None
+    sheets = []
+    for sheet in book.worksheets:
+        sheet.reset_dimensions()
+        sheets.append([(number, [_shown(cell) for cell in row]) for number, row in enumerate(sheet.rows, 1)])
+    book.close()
+    return sheets
+
+
+def _shown(cell: Any) -> str:
+    """A cell as Excel shows it: 7 under the format 000 is the id 007."""
+    if isinstance(cell.value, int) and re.fullmatch("0+", cell.number_format or ""):
+        return str(cell.value).zfill(len(cell.number_format))
+    return "" if cell.value is None else str(cell.value)
+
+
+def _refuse_large(path: Path, size: int) -> None:
+    if size > MAX_MEGABYTES * 1e6:
+        raise InputError(f"{path} holds more than the limit of {MAX_MEGABYTES} MB of text; split it")

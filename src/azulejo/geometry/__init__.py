@@ -1,0 +1,1 @@
+"""Symmetries of the square, layings, homographies and registration."""

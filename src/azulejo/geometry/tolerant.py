@@ -1,0 +1,77 @@
+"""A symmetry index that forgives a painter's hand, and the group that it points to."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from azulejo.geometry.square import GROUPS, MOVES, class_of, groups_for, move, needs_square
+from azulejo.geometry.warp import Picture, luma, resize
+
+# Set on the real tiles by `benchmarks/symmetry.py`, which also cross-validates it by design.
+THRESHOLD = 0.55
+_SIDE, _PATCH, _STRIDE, _REACH = 96, 24, 12, 4
+# A further move belongs to the group if it scores this near to the best one.
+_SLACK = 0.22
+_CONTRADICTION = 0.12
+
+Scores = dict[str, float]
+
+
+def strokes(picture: Picture) -> NDArray[np.float32]:
+    """Luma at 96 px without the lighting and the finest grain."""
+    grey = luma(resize(picture, (_SIDE, _SIDE))).astype(np.float32)
+    return np.asarray(cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 6), np.float32)
+
+
+def agreement(first: NDArray[np.float32], second: NDArray[np.float32], reach: int = _REACH) -> float:
+    """Each patch's best correlation within `reach` px, weighted by its contrast: 1 for equal strokes."""
+    padded = cv2.copyMakeBorder(second, *[reach] * 4, cv2.BORDER_REFLECT)
+    total = weight = 0.0
+    for top in range(0, _SIDE - _PATCH + 1, _STRIDE):
+        for left in range(0, _SIDE - _PATCH + 1, _STRIDE):
+            patch = first[top : top + _PATCH, left : left + _PATCH]
+            window = padded[top : top + _PATCH + 2 * reach, left : left + _PATCH + 2 * reach]
+            contrast = float(patch.std())
+            total += contrast * float(cv2.matchTemplate(window, patch, cv2.TM_CCOEFF_NORMED).max())
+            weight += contrast
+    return total / weight if weight > 1 else 0.0
+
+
+def move_scores(picture: Picture) -> Scores:
+    """The index of each move that fits the picture's shape."""
+    square = picture.shape[0] == picture.shape[1]
+    lines = strokes(picture)
+    names = [name for name in MOVES if name not in ("identity", "rot270") and (square or not needs_square(name))]
+    scores = {name: round(agreement(lines, move(lines, name)), 4) for name in names}
+    return scores | {"rot270": scores["rot90"]} if square else scores
+
+
+def group_score(scores: Scores, group: str) -> float:
+    """The mean index over a group without its identity; NaN for `none` or a group that does not fit."""
+    moves = GROUPS[group][1:]
+    return float(np.mean([scores.get(name, np.nan) for name in moves])) if moves else float("nan")
+
+
+def settle(scores: Scores, label: str = "", threshold: float = THRESHOLD) -> str:
+    """The largest group that the picture supports, among those that the label allows."""
+    if label in GROUPS:
+        return label
+    means = {group: group_score(scores, group) for group in groups_for(label)}
+    means = {group: mean for group, mean in means.items() if not np.isnan(mean)}
+    best = max(means.values(), default=0.0)
+    if not means or (not label and best < threshold):
+        return "none"
+    floor = best - _SLACK if label else max(best - _SLACK, threshold - _SLACK / 2)
+    supported = [group for group in means if min(scores[name] for name in GROUPS[group][1:]) >= floor]
+    return max(supported, key=lambda group: (len(GROUPS[group]), means[group]))
+
+
+def contradiction(scores: Scores, label: str) -> str:
+    """What the picture says against a label, or nothing if it agrees or is unclear."""
+    labelled, seen = settle(scores, label), settle(scores)
+    if label and group_score(scores, labelled) < THRESHOLD - _CONTRADICTION:
+        return f"labelled {label}, but scores only {group_score(scores, labelled):.2f} on it and looks like {seen}"
+    if label and class_of(seen) not in (class_of(labelled), "none"):
+        score = group_score(scores, seen)
+        return f"labelled {label}, but scores {score:.2f} as {seen}" if score > THRESHOLD + _CONTRADICTION else ""
+    return ""

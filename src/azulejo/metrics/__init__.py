@@ -1,0 +1,1 @@
+"""Measures of images, the style space and CSCI."""

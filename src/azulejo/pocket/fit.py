@@ -1,0 +1,78 @@
+"""The resumable training loop that every part of the pocket model shares."""
+
+from collections.abc import Callable
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from tqdm import tqdm
+
+from azulejo.diffusion.checkpoint import Checkpoint
+
+_MOMENTUM = 0.95
+_WARM_UP_STEPS = 40
+
+
+def fit(
+    model: nn.Module,
+    loss_at: Callable[[np.random.Generator, float], Tensor],
+    steps: int,
+    rate: float,
+    checkpoint: Checkpoint,
+) -> None:
+    """Minimise `loss_at(rng, progress)`, with Muon for hidden matrices and Adam for the rest.
+
+    Muon (Jordan et al. 2024) needs fewer steps than Adam, which counts on a CPU.
+    """
+    named = dict(model.named_parameters())
+    hidden = {name: weight for name, weight in named.items() if _is_hidden(name, weight)}
+    momenta = {name: torch.zeros_like(weight) for name, weight in hidden.items()}
+    adam = torch.optim.Adam([weight for name, weight in named.items() if name not in hidden], betas=(0.9, 0.99))
+    done = 0
+    if state := checkpoint.load():
+        model.load_state_dict(state["model"])
+        adam.load_state_dict(state["adam"])
+        momenta, done = state["momenta"], state["done"]
+    progress = tqdm(range(done, steps), initial=done, total=steps, mininterval=20)
+    smoothed = None
+    for step in progress:
+        torch.manual_seed(step)
+        loss = loss_at(np.random.default_rng(step), step / steps)
+        model.zero_grad()
+        loss.backward()
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        pace = rate * min((step + 1) / _WARM_UP_STEPS, 1, 0.02 + (1 - step / steps) / 0.6)
+        adam.param_groups[0]["lr"] = pace
+        adam.step()
+        for name, weight in hidden.items():
+            _muon_step(weight, momenta[name], pace)
+        smoothed = loss.item() if smoothed is None else 0.98 * smoothed + 0.02 * loss.item()
+        progress.set_postfix(loss=f"{smoothed:.4f}", refresh=False)
+        if checkpoint.due() or step == steps - 1:
+            checkpoint.save(model=model.state_dict(), adam=adam.state_dict(), momenta=momenta, done=step + 1)
+
+
+def _is_hidden(name: str, weight: Tensor) -> bool:
+    return weight.ndim > 1 and min(weight.shape[:2]) > 8 and "embeddings." not in name
+
+
+@torch.no_grad()
+def _muon_step(weight: Tensor, momentum: Tensor, pace: float) -> None:
+    if weight.grad is None:
+        return
+    momentum.lerp_(weight.grad, 1 - _MOMENTUM)
+    direction = weight.grad.lerp(momentum, _MOMENTUM).flatten(1)
+    # This length gives the update the root mean square of one of Adam's.
+    length = 0.2 * max(direction.shape) ** 0.5
+    weight.mul_(1 - 0.02 * pace).sub_(_orthogonalise(direction).reshape(weight.shape), alpha=pace * length)
+
+
+def _orthogonalise(matrix: Tensor) -> Tensor:
+    """Push every singular value towards 1, by Newton-Schulz iteration."""
+    if matrix.shape[0] > matrix.shape[1]:
+        return _orthogonalise(matrix.T).T.contiguous()
+    matrix = matrix / (matrix.norm() + 1e-12)
+    for _ in range(4):
+        gram = matrix @ matrix.T
+        matrix = torch.addmm(matrix, torch.addmm(gram, gram, gram, beta=-4.775, alpha=2.0315), matrix, beta=3.4445)
+    return matrix

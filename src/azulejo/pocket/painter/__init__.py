@@ -1,0 +1,1 @@
+"""A painter of synthetic tiles."""

@@ -37,7 +37,9 @@ def parse(record: Record, problems: list[Problem]) -> Row | None:
         values["corners"] = WHOLE
     name = values.setdefault("id", "")
     if _UNSAFE_IN_ID.search(name) or len(name.encode()) > MAX_ID_BYTES:
-        faults.append(f"id {name!r} cannot name a file; drop slashes and a leading dot, and keep to {MAX_ID_BYTES} bytes")
+        faults.append(
+            f"id {name!r} cannot name a file; drop slashes and a leading dot, and keep to {MAX_ID_BYTES} bytes"
+        )
     if len(values.get("caption", "")) > MAX_CAPTION:
         faults.append(f"the caption is over {MAX_CAPTION} characters; shorten it")
     if "image" not in values:

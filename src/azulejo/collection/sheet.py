@@ -2,6 +2,7 @@
 
 import os
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 from pathlib import Path
@@ -33,9 +34,13 @@ def read_rows(sources: Iterable[Path]) -> tuple[list[Row], list[Problem]]:
     return rows, problems
 
 
-def default_id(photo: Path, corners: Corners = None) -> str:
+def default_id(name: str, corners: Corners = None) -> str:
     """From the file's name, and from the corners where a photo has several tiles."""
-    stem = re.sub(r"[\\\x00-\x1f\x7f]|^\.+", "_", photo.stem).encode()[: MAX_ID_BYTES - 20].decode(errors="ignore")
+    stem = (
+        re.sub(r"[\\\x00-\x1f\x7f]|^\.+", "_", unicodedata.normalize("NFC", name))
+        .encode()[: MAX_ID_BYTES - 20]
+        .decode(errors="ignore")
+    )
     if isinstance(corners, list):
         x, y = (round(sum(axis) / 4) for axis in zip(*corners, strict=True))
         return f"{stem}-{x}-{y}"
@@ -45,7 +50,9 @@ def default_id(photo: Path, corners: Corners = None) -> str:
 def to_cells(row: Row, relative_to: Path) -> dict[str, str]:
     cells = {column: getattr(row, column) or "" for column in COLUMNS}
     for column in ("image", "mask"):
-        cells[column] = cells[column] and Path(os.path.relpath(cells[column].resolve(), relative_to.resolve())).as_posix()
+        cells[column] = (
+            cells[column] and Path(os.path.relpath(cells[column].resolve(), relative_to.resolve())).as_posix()
+        )
     if isinstance(row.corners, list):
         cells["corners"] = " ".join(f"{value:.10g}" for point in row.corners for value in point)
     return cells | row.extra
@@ -79,7 +86,7 @@ def _fill_ids(rows: list[Row]) -> None:
     tiles_in = Counter(row.image for row in rows)
     unnamed = [row for row in rows if not row.id]
     for row in unnamed:
-        row.id = default_id(row.image, row.corners if tiles_in[row.image] > 1 else None)
+        row.id = default_id(row.image.stem, row.corners if tiles_in[row.image] > 1 else None)
     uses = Counter(row.id.casefold() for row in rows)
     for row in unnamed:
         # Two cameras give the same file name, and a module shares its centre with a tile.

@@ -43,5 +43,7 @@ VALUES = {
         review="rever 待审 待審",
     ),
     "symmetry": _lexicon((*CLASSES, *GROUPS), central="中心", diagonal="对角 對角", none="nenhuma 无 無"),
-    "laying": _lexicon(LAYINGS, repeat="repetir 平移", rotate="rodar 旋转 旋轉", mirror="espelho 镜像 鏡像", none="nenhum 无 無"),
+    "laying": _lexicon(
+        LAYINGS, repeat="repetir 平移", rotate="rodar 旋转 旋轉", mirror="espelho 镜像 鏡像", none="nenhum 无 無"
+    ),
 }

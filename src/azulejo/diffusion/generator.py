@@ -20,6 +20,10 @@ from azulejo.files.png import Picture
 from azulejo.geometry.laying import copy_wedge, surround
 from azulejo.geometry.registration import merge_copies
 
+# Both count values in the UNet's first feature map.
+_CPU_VALUES = 2**18
+_BYTES_PER_VALUE = 200
+
 
 @dataclass(frozen=True)
 class Subject:
@@ -72,6 +76,15 @@ class Generator:
         shrink = self.guides.shrink
         shrunk = sum(shrink.acts(step, len(timesteps), time) for step, time in enumerate(timesteps)) if shrink else 0
         return {"first_timestep": timesteps[0], "steps_run": len(timesteps), "shrunk_steps": shrunk}
+
+    def fitting_batch(self) -> int:
+        """As many images as fit half of a GPU's free memory; on a CPU, as many as stay near its cache."""
+        width, height = self.subject.size
+        values = width * height // self.backbone.factor**2 * self.backbone.unet.config.block_out_channels[0]
+        if self.backbone.device.type != "cuda":
+            return int(max(1, _CPU_VALUES // values))
+        per_image = values * _BYTES_PER_VALUE * self.backbone.unet.dtype.itemsize // 2
+        return int(min(max(1, torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image), 64))
 
     @torch.inference_mode()
     def draw(self, seeds: Sequence[int]) -> list[Picture]:

@@ -67,9 +67,13 @@ class LatentMoves:
             if self.probe is None:
                 self.probe = self._encode_probe("identity")
             before, after = (_as_rows(latents) for latents in (move_grid(self.probe, name), self._encode_probe(name)))
-            solution = torch.linalg.lstsq(torch.nn.functional.pad(before, (0, 1), value=1), after, driver="gelsd").solution
+            solution = torch.linalg.lstsq(
+                torch.nn.functional.pad(before, (0, 1), value=1), after, driver="gelsd"
+            ).solution
             left, _, right = torch.linalg.svd(solution[:-1])
-            mixing, offset, rotation = (part.float().to(self.backbone.device) for part in (solution[:-1], solution[-1], left @ right))
+            mixing, offset, rotation = (
+                part.float().to(self.backbone.device) for part in (solution[:-1], solution[-1], left @ right)
+            )
             self.fitted[name] = mixing, offset, rotation
         return self.fitted[name]
 

@@ -31,6 +31,10 @@ class Backbone:
         """Pixels per latent, along one side."""
         return int(2 ** (len(self.vae.config.block_out_channels) - 1))
 
+    @property
+    def native_size(self) -> int:
+        return int(self.unet.config.sample_size * self.factor)
+
     def place(self, device: torch.device, dtype: torch.dtype = torch.float32) -> "Backbone":
         """Only the UNet takes `dtype`: in half precision a VAE can overflow and give black images."""
         torch.nn.Module.to(self.unet, device, dtype, memory_format=torch.channels_last)

@@ -96,8 +96,15 @@ class Priors(Stages):
         if not (self.margin and block) or (closed_by_symmetry(block, self.group) and self.group != "none"):
             yield
             return
-        layers = [layer for network in networks for layer in network.modules() if isinstance(layer, nn.Conv2d) and layer.padding == (1, 1)]
-        hooks = [layer.register_forward_pre_hook(lambda _, given: surround_grid(given[0], block, 1)) for layer in layers]
+        layers = [
+            layer
+            for network in networks
+            for layer in network.modules()
+            if isinstance(layer, nn.Conv2d) and layer.padding == (1, 1)
+        ]
+        hooks = [
+            layer.register_forward_pre_hook(lambda _, given: surround_grid(given[0], block, 1)) for layer in layers
+        ]
         for layer in layers:
             layer.padding = (0, 0)
         try:

@@ -43,7 +43,9 @@ class Hinted:
 class Denoiser:
     """A UNet bound to its prompts (the negative one first, if guided) and its hints."""
 
-    def __init__(self, unet: Any, prompts: Tensor, controls: Sequence[Hinted] = (), stages: Stages | None = None) -> None:
+    def __init__(
+        self, unet: Any, prompts: Tensor, controls: Sequence[Hinted] = (), stages: Stages | None = None
+    ) -> None:
         self.unet = unet
         self.prompts = prompts.to(unet.dtype)
         self.controls = controls
@@ -79,7 +81,9 @@ class Denoiser:
         skips = [features]
         for depth, block in enumerate(network.down_blocks):
             if shrink and depth == shrink.depth:
-                features = self.stages.resize(features, [max(1, round(side / shrink.factor)) for side in features.shape[2:]])
+                features = self.stages.resize(
+                    features, [max(1, round(side / shrink.factor)) for side in features.shape[2:]]
+                )
             for index in range(len(block.resnets)):
                 skips.append(features := self._layer(block, index, features, time))
             for downsampler in block.downsamplers or ():
@@ -89,7 +93,9 @@ class Denoiser:
 
     def _residuals(self, control: Hinted, latents: Tensor, timestep: Tensor) -> list[Tensor]:
         network = control.network
-        middle, skips = self._down(network, network.conv_in(latents) + control.hint, _embed_time(network, timestep), None)
+        middle, skips = self._down(
+            network, network.conv_in(latents) + control.hint, _embed_time(network, timestep), None
+        )
         outlets = [*network.controlnet_down_blocks, network.controlnet_mid_block]
         return [outlet(features) for outlet, features in zip(outlets, [*skips, middle], strict=True)]
 
@@ -101,7 +107,9 @@ class Denoiser:
         tokens = _pointwise(transformer.proj_in, transformer.norm(features).permute(0, 2, 3, 1).flatten(1, 2))
         for block in transformer.transformer_blocks:
             normed = block.norm1(tokens)
-            tokens = self._per_prompt(tokens + _attend(block.attn1, normed, block.attn1.to_k(normed), block.attn1.to_v(normed)))
+            tokens = self._per_prompt(
+                tokens + _attend(block.attn1, normed, block.attn1.to_k(normed), block.attn1.to_v(normed))
+            )
             if block not in self.keys_and_values:
                 self.keys_and_values[block] = block.attn2.to_k(self.prompts), block.attn2.to_v(self.prompts)
             # All the images of one prompt attend to it as one long sequence.
@@ -132,6 +140,10 @@ def _pointwise(layer: Any, tokens: Tensor) -> Tensor:
 
 
 def _attend(attention: Any, tokens: Tensor, keys: Tensor, values: Tensor) -> Tensor:
-    query, key, value = (part.unflatten(2, (attention.heads, -1)).transpose(1, 2) for part in (attention.to_q(tokens), keys, values))
-    attended: Tensor = attention.to_out[0](functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2))
+    query, key, value = (
+        part.unflatten(2, (attention.heads, -1)).transpose(1, 2) for part in (attention.to_q(tokens), keys, values)
+    )
+    attended: Tensor = attention.to_out[0](
+        functional.scaled_dot_product_attention(query, key, value).transpose(1, 2).flatten(2)
+    )
     return attended

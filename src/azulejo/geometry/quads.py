@@ -55,6 +55,12 @@ def transform(points: ArrayLike, mapping: NDArray[np.float64]) -> NDArray[np.flo
 
 
 def aspect(quad: Quad, photo_size: tuple[int, int]) -> float:
+    """`true_aspect`, or 1 where that is nearly so."""
+    ratio = true_aspect(quad, photo_size)
+    return 1.0 if 1 / SQUARE_TOLERANCE < ratio < SQUARE_TOLERANCE else ratio
+
+
+def true_aspect(quad: Quad, photo_size: tuple[int, int]) -> float:
     """Width over height of the rectangle that the corners show in perspective (Zhang and He 2007).
 
     The focal length is the one that makes the corners right angles, held near a phone's where
@@ -66,8 +72,7 @@ def aspect(quad: Quad, photo_size: tuple[int, int]) -> float:
     widths, heights = np.linalg.norm(across * scales, axis=1), np.linalg.norm(down * scales, axis=1)
     cosines = (across * down * scales**2).sum(axis=1) / (widths * heights)
     best = np.argmin((cosines / 0.03) ** 2 + (np.log(zooms / 0.9) / 0.6) ** 2)
-    ratio = float(widths[best] / heights[best])
-    return 1.0 if 1 / SQUARE_TOLERANCE < ratio < SQUARE_TOLERANCE else ratio
+    return float(widths[best] / heights[best])
 
 
 def bucket(ratio: float, size: int) -> tuple[int, int]:

@@ -23,7 +23,10 @@ def register(moving: Field, fixed: Field, trusted: Field | None = None, moving_t
     height, width = fixed.shape[:2]
     scale = _SIDE / np.sqrt(height * width)
     small = (max(8, round(width * scale)), max(8, round(height * scale)))
-    weights = [_shrink(np.ones((height, width), np.float32) if one is None else one, small) for one in (moving_trusted, trusted)]
+    weights = [
+        _shrink(np.ones((height, width), np.float32) if one is None else one, small)
+        for one in (moving_trusted, trusted)
+    ]
     source, target = (_shrink(one, small).reshape(small[1], small[0], -1).mean(axis=2) for one in (moving, fixed))
     source_weight, target_weight = ((weight > 0.99).astype(np.float32) for weight in weights)
     flow = np.zeros((*target.shape, 2), np.float32)

@@ -4,12 +4,15 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from azulejo.geometry.square import GROUPS, MOVES, class_of, groups_for, move, needs_square
+from azulejo.geometry.square import GROUPS, class_of, groups_for, move, needs_square
 from azulejo.geometry.warp import Picture, luma, resize
 
 # Set on the real tiles by `benchmarks/symmetry.py`, which also cross-validates it by design.
-THRESHOLD = 0.55
-_SIDE, _PATCH, _STRIDE, _REACH = 96, 24, 12, 4
+THRESHOLD = 0.62
+_SIDE, _PATCH, _STRIDE = 96, 24, 12
+# How far the whole picture may shift, as corners are never exact, and then each patch.
+_SHIFT, _REACH = 7, 3
+_JOINT = 0.04
 # A further move belongs to the group if it scores this near to the best one.
 _SLACK = 0.22
 _CONTRADICTION = 0.12
@@ -18,32 +21,36 @@ Scores = dict[str, float]
 
 
 def strokes(picture: Picture) -> NDArray[np.float32]:
-    """Luma at 96 px without the lighting and the finest grain."""
-    grey = luma(resize(picture, (_SIDE, _SIDE))).astype(np.float32)
+    """Luma at 96 px without the joints around it, the lighting and the finest grain."""
+    rows, columns = (round(_JOINT * side) for side in picture.shape[:2])
+    inner = picture[rows : picture.shape[0] - rows, columns : picture.shape[1] - columns]
+    grey = luma(resize(inner, (_SIDE, _SIDE))).astype(np.float32)
     return np.asarray(cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 6), np.float32)
 
 
-def agreement(first: NDArray[np.float32], second: NDArray[np.float32], reach: int = _REACH) -> float:
-    """Each patch's best correlation within `reach` px, weighted by its contrast: 1 for equal strokes."""
-    padded = cv2.copyMakeBorder(second, *[reach] * 4, cv2.BORDER_REFLECT)
+def agreement(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
+    """Each patch's best correlation nearby, weighted by its contrast: 1 for equal strokes."""
+    overlaps = cv2.matchTemplate(np.pad(second, _SHIFT), first, cv2.TM_CCORR)
+    row, column = np.unravel_index(overlaps.argmax(), overlaps.shape)
+    padded = np.pad(second, _SHIFT + _REACH, mode="symmetric")[row:, column:]
     total = weight = 0.0
     for top in range(0, _SIDE - _PATCH + 1, _STRIDE):
         for left in range(0, _SIDE - _PATCH + 1, _STRIDE):
             patch = first[top : top + _PATCH, left : left + _PATCH]
-            window = padded[top : top + _PATCH + 2 * reach, left : left + _PATCH + 2 * reach]
+            window = padded[top : top + _PATCH + 2 * _REACH, left : left + _PATCH + 2 * _REACH]
             contrast = float(patch.std())
             total += contrast * float(cv2.matchTemplate(window, patch, cv2.TM_CCOEFF_NORMED).max())
             weight += contrast
     return total / weight if weight > 1 else 0.0
 
 
-def move_scores(picture: Picture) -> Scores:
-    """The index of each move that fits the picture's shape."""
+def move_scores(picture: Picture, group: str = "d4") -> Scores:
+    """The index of each move of the group that fits the picture's shape."""
     square = picture.shape[0] == picture.shape[1]
     lines = strokes(picture)
-    names = [name for name in MOVES if name not in ("identity", "rot270") and (square or not needs_square(name))]
+    names = [name for name in GROUPS[group][1:] if name != "rot270" and (square or not needs_square(name))]
     scores = {name: round(agreement(lines, move(lines, name)), 4) for name in names}
-    return scores | {"rot270": scores["rot90"]} if square else scores
+    return scores | {"rot270": scores["rot90"]} if "rot90" in scores else scores
 
 
 def group_score(scores: Scores, group: str) -> float:

@@ -44,4 +44,6 @@ def caption(design: Design, rng: np.random.Generator) -> tuple[str, list[str]]:
     said = {attribute: words for attribute, words, chance in sayable if rng.random() < chance}
     phrases = [*said.values(), *rng.choice(NEUTRAL_WORDS, rng.integers(7))]
     phrases += ["".join(rng.choice(list(ascii_lowercase), rng.integers(3, 8))) for _ in range(rng.integers(3))]
-    return "".join(f"{phrase}{rng.choice([' ', ' ', ', '])}" for phrase in rng.permutation(phrases)).strip(", "), list(said)
+    return "".join(f"{phrase}{rng.choice([' ', ' ', ', '])}" for phrase in rng.permutation(phrases)).strip(", "), list(
+        said
+    )

@@ -66,7 +66,9 @@ def train_unet(latents: Tensor, steps: int, model: Path, checkpoint: Checkpoint)
     _write_index(model)
 
 
-def train_controlnet(pictures: NDArray[np.uint8], latents: Tensor, steps: int, model: Path, checkpoint: Checkpoint) -> None:
+def train_controlnet(
+    pictures: NDArray[np.uint8], latents: Tensor, steps: int, model: Path, checkpoint: Checkpoint
+) -> None:
     torch.manual_seed(0)
     unet = UNet2DConditionModel.from_pretrained(model / "unet").requires_grad_(False)
     controlnet = ControlNetModel.from_unet(unet, conditioning_embedding_out_channels=(8, 16, 32))

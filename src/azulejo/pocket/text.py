@@ -44,7 +44,9 @@ def train_text_encoder(steps: int, folder: Path, checkpoint: Checkpoint) -> None
     def loss_at(rng: np.random.Generator, progress: float) -> Tensor:
         texts, named = zip(*(caption(random_design(rng), rng) for _ in range(32)), strict=True)
         ids = tokenizer(list(texts), padding="max_length", truncation=True, return_tensors="pt").input_ids
-        targets = torch.stack([sum((code_of[name] for name in names), empty) / (1 + len(names)) ** 0.5 for names in named])
+        targets = torch.stack(
+            [sum((code_of[name] for name in names), empty) / (1 + len(names)) ** 0.5 for names in named]
+        )
         errors: Tensor = encoder(ids).last_hidden_state - targets[:, None]
         return errors[ids == tokenizer.eos_token_id].square().mean()
 

@@ -41,7 +41,9 @@ def read_export(path: Path, problems: list[Problem]) -> list[Record]:
     except json.JSONDecodeError as error:
         raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}); export it again") from None
     except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        raise InputError(f"{path} is not a Label Studio, COCO or LabelMe export ({error!r}); export it as one") from None
+        raise InputError(
+            f"{path} is not a Label Studio, COCO or LabelMe export ({error!r}); export it as one"
+        ) from None
     return [record for shape in shapes if (record := _record(path, shape, problems))]
 
 
@@ -54,7 +56,9 @@ def _record(path: Path, shape: _Shape, problems: list[Problem]) -> Record | None
     if shape.points is None:
         problems.append(Problem(where, f"{shape.image} has no outline, so its corners will be sought", fatal=False))
     elif (corners := _four_corners(shape.points)) is None:
-        problems.append(Problem(where, f"these {len(shape.points)} points make no quadrilateral; mark the four corners"))
+        problems.append(
+            Problem(where, f"these {len(shape.points)} points make no quadrilateral; mark the four corners")
+        )
         return None
     else:
         cells["corners"] = " ".join(f"{value:.2f}" for value in corners.ravel())
@@ -77,7 +81,9 @@ def _photo_beside(folder: Path, name: str) -> str:
     bare = re.split(r"[/\\]", name)[-1]
     # Label Studio puts eight hex digits before the name of an upload.
     names = (name, bare, re.sub(r"^[0-9a-f]{8}-", "", bare))
-    places = (f"{prefix}{candidate}" for candidate in names for prefix in ("", "images/", "../images/", "../images/default/"))
+    places = (
+        f"{prefix}{candidate}" for candidate in names for prefix in ("", "images/", "../images/", "../images/default/")
+    )
     return next((place for place in places if (folder / place.replace("\\", "/")).is_file()), name)
 
 
@@ -134,12 +140,22 @@ def _label_studio(tasks: list[dict[str, Any]]) -> Iterator[_Shape]:
             yield _Shape(place, image, unusable=f"{len(kept)} annotations compete, so keep one")
             continue
         results = [result for entry in kept for result in entry["result"] if "value" in result]
-        regions = {result.get("id", at): result for at, result in enumerate(results) if result["value"].keys() & {"points", "x", "rle"}}
+        regions = {
+            result.get("id", at): result
+            for at, result in enumerate(results)
+            if result["value"].keys() & {"points", "x", "rle"}
+        }
         if not regions:
             yield _Shape(place, image, labels=[label for result in results for label in _labels(result)])
         for key, region in regions.items():
             # A choice belongs to the region with its id, or else to the whole photo.
-            about = [result for result in results if result is region or result.get("id") == key or (result.get("id") not in regions and "choices" in result["value"])]
+            about = [
+                result
+                for result in results
+                if result is region
+                or result.get("id") == key
+                or (result.get("id") not in regions and "choices" in result["value"])
+            ]
             labels = [label for result in about for label in _labels(result)]
             yield _studio_shape(f"{place}, region {key}", image, region, labels)
 

@@ -24,7 +24,11 @@ def read_sheet(path: Path, problems: list[Problem]) -> list[Record]:
         if any(cells[len(names) :]):
             problems.append(Problem(where, "more cells than the header has; put quotes around text with a separator"))
         elif cells != titles:
-            named = {name or f"column {at}": cell for at, (name, cell) in enumerate(zip(names, cells, strict=False), 1) if name or cell}
+            named = {
+                name or f"column {at}": cell
+                for at, (name, cell) in enumerate(zip(names, cells, strict=False), 1)
+                if name or cell
+            }
             records.append(Record(where, path.parent, named))
     return records
 
@@ -34,7 +38,9 @@ def _is_header(cells: list[str]) -> bool:
 
 
 def _header_faults(names: list[str]) -> list[str]:
-    faults = [f"two columns are read as '{name}'; rename one" for name in sorted(set(names)) if name and names.count(name) > 1]
+    faults = [
+        f"two columns are read as '{name}'; rename one" for name in sorted(set(names)) if name and names.count(name) > 1
+    ]
     absent = [column for column in COLUMNS if column not in names]
     for name in names:
         # Taking a misspelt `role` for a column of notes would train on the held-out tiles.

@@ -29,7 +29,10 @@ class Example:
 def suitable_moves(example: Example, training: Training) -> tuple[str, ...]:
     """Lettering is never mirrored, pictures stay upright, and a diagonal tile keeps its axis."""
     words = {*example.motif.replace(",", " ").split(), *example.caption.lower().replace(",", " ").split()}
-    if words & {*training.lettered_motifs, "lettering", "letters"} or (example.motif, example.group) == ("unknown", "none"):
+    if words & {*training.lettered_motifs, "lettering", "letters"} or (example.motif, example.group) == (
+        "unknown",
+        "none",
+    ):
         return GROUPS["none"]
     if example.group in ("diag", "antidiag"):
         return GROUPS["d2_diag"]

@@ -16,7 +16,9 @@ from azulejo.errors import InputError
 
 _PARTS = {"lora_A.weight": "down", "lora_down.weight": "down", "lora.down.weight": "down", "alpha": "alpha"}
 _PARTS |= {"lora_B.weight": "up", "lora_up.weight": "up", "lora.up.weight": "up"}
-_KEY = re.compile(rf"(?:lora_)?(unet|te|text_encoder)[._](?:text_model[._])?(.+?)\.({'|'.join(map(re.escape, _PARTS))})")
+_KEY = re.compile(
+    rf"(?:lora_)?(unet|te|text_encoder)[._](?:text_model[._])?(.+?)\.({'|'.join(map(re.escape, _PARTS))})"
+)
 
 
 @torch.no_grad()
@@ -40,13 +42,23 @@ def merge_adapter(backbone: Backbone, path: Path, scale: float = 1.0) -> None:
         else:
             unused.append(key)
     if unused or not found:
-        raise InputError(f"{path}: {len(unused)} keys would go unused, such as {unused[:3]}; give a plain LoRA made for this backbone")
+        raise InputError(
+            f"{path}: {len(unused)} keys would go unused, such as {unused[:3]}; give a plain LoRA made for this backbone"
+        )
     for (owner, name), parts in found.items():
         weight = layers[owner, name].weight
         down, up = parts.get("down"), parts.get("up")
-        if down is None or up is None or (len(up), down[0].numel(), up[0].numel()) != (len(weight), weight[0].numel(), len(down)):
+        if (
+            down is None
+            or up is None
+            or (len(up), down[0].numel(), up[0].numel()) != (len(weight), weight[0].numel(), len(down))
+        ):
             raise InputError(f"{path}: the matrices of {name} do not fit; give a LoRA made for this backbone")
-        strength = float(parts["alpha"]) / len(down) if "alpha" in parts else _peft_strength(peft_settings, owner, name, len(down))
+        strength = (
+            float(parts["alpha"]) / len(down)
+            if "alpha" in parts
+            else _peft_strength(peft_settings, owner, name, len(down))
+        )
         weight += (scale * strength * up.flatten(1) @ down.flatten(1)).view(weight.shape).to(weight.device)
 
 

@@ -22,7 +22,11 @@ def save_adapter(factors: Factors, folder: Path, record: dict[str, Any]) -> list
         down, up = (matrix.detach().cpu().contiguous() for matrix in pair)
         stock |= {f"unet.{layer}.lora_A.weight": down, f"unet.{layer}.lora_B.weight": up}
         name = f"lora_unet_{layer.replace('.', '_')}"
-        kohya |= {f"{name}.lora_down.weight": down, f"{name}.lora_up.weight": up, f"{name}.alpha": torch.tensor(float(len(down)))}
+        kohya |= {
+            f"{name}.lora_down.weight": down,
+            f"{name}.lora_up.weight": up,
+            f"{name}.alpha": torch.tensor(float(len(down))),
+        }
     # One entry only: safetensors writes several in a random order, and the bytes would not repeat.
     metadata = {"azulejo": json.dumps(record, sort_keys=True)}
     return [

@@ -50,7 +50,9 @@ class _Trainer:
         self.training, self.unet, self.device = training, backbone.unet, backbone.device
         torch.manual_seed(training.seed)
         targets = _ATTENTION + _CONVOLUTIONS * training.convolutions
-        inject_adapter_in_model(LoraConfig(r=training.rank, lora_alpha=training.alpha, target_modules=targets), self.unet)
+        inject_adapter_in_model(
+            LoraConfig(r=training.rank, lora_alpha=training.alpha, target_modules=targets), self.unet
+        )
         self.weights = {name: weight for name, weight in self.unet.named_parameters() if weight.requires_grad}
         precision = "no"
         if half_precision and self.device.type == "cuda":
@@ -89,7 +91,9 @@ class _Trainer:
             self.accelerator.scaler.load_state_dict(state["scaler"])
 
     def factors(self) -> Factors:
-        layers: dict[str, Any] = {name: layer for name, layer in self.unet.named_modules() if isinstance(layer, LoraLayer)}
+        layers: dict[str, Any] = {
+            name: layer for name, layer in self.unet.named_modules() if isinstance(layer, LoraLayer)
+        }
         return {
             name: (layer.lora_A.default.weight, layer.lora_B.default.weight * layer.scaling["default"])
             for name, layer in layers.items()

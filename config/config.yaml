@@ -1,0 +1,71 @@
+# The study on the pocket model: minutes on a laptop. README.md beside this file explains every key.
+annotations: data/annotations.csv
+results: results/pocket
+
+backbone:
+  name: pocket
+  model: data/pocket
+  size: 128
+controlnets:
+  tile: data/pocket/controlnet
+  canny: data/pocket/controlnet
+  lineart: data/pocket/controlnet
+encoder: facebook/dinov2-small
+
+compute:
+  device: auto
+# Your Slurm site. Empty is the cluster's default.
+cluster:
+  account: ""
+  cpu_partition: ""
+  gpu_partition: ""
+  gpu_type: ""
+
+loras:
+  azulejo:
+    domain: azulejo
+training:
+  steps: 200
+  tiles_per_step: 6
+  learning_rate: 0.002
+  rank: 8
+  alpha: 8
+  caption_dropout: 0.1
+
+methods:
+  base: {}
+  lora:
+    lora: azulejo
+  lora_shrink:
+    lora: azulejo
+    shrink: {}
+  lora_controlnet:
+    lora: azulejo
+    control:
+      - {hint: tile, scale: 0.8, tasks: [img2img]}
+      - {hint: lineart, scale: 1.0, tasks: [text2img]}
+  structured:
+    lora: azulejo
+    structure: {}
+  # lora_shrink_controlnet:
+  #   lora: azulejo
+  #   shrink: {}
+  #   control:
+  #     - {hint: tile, scale: 0.8, tasks: [img2img]}
+  #     - {hint: lineart, scale: 1.0, tasks: [text2img]}
+controls: [copy, autoencoded, mirrored]
+
+samples: 8
+sampling:
+  steps: 20
+  guidance: 3
+img2img:
+  strengths: [0.35]
+  prompts: ["{caption}"]
+text2img:
+  prompts: ["{domain} tile, {motif} ornament, {symmetry} symmetry"]
+
+protocol:
+  prompts:
+    - "blue and white {domain} tile, scrolls, {symmetry} symmetry"
+    - "blue and white {domain} tile, geometric star, {symmetry} symmetry"

@@ -1,0 +1,32 @@
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - python=3.11
+  - pip
+  - pip:
+      - accelerate==1.16.0
+      - diffusers==0.44.0
+      - filelock==4.7.0
+      - huggingface-hub==2.8.0
+      - jinja2==3.1.6
+      - matplotlib==3.11.2
+      - numpy==2.4.6
+      - open-clip-torch==4.3.0
+      - opencv-python-headless==5.1.0.95
+      - openpyxl==3.1.5
+      - pandas==3.1.2
+      - peft==0.22.0
+      - pillow==13.0.0
+      - pillow-heif==1.9.0
+      - pyarrow==27.0.0
+      - pydantic==2.14.4
+      - safetensors==0.8.0
+      - scipy==1.17.1
+      - seaborn==0.13.2
+      - snakemake==9.27.2
+      - tokenizers==0.23.3
+      - torch==2.14.1
+      - torchvision==0.29.1
+      - tqdm==4.70.2
+      - transformers==5.27.1

@@ -1,0 +1,51 @@
+"""`azulejo check`."""
+
+import sys
+from collections.abc import Iterator
+from itertools import groupby
+from pathlib import Path
+
+from azulejo.collection.align import Photo
+from azulejo.collection.check import check
+from azulejo.collection.duplicates import copies_between, leak_message
+from azulejo.collection.intake import cut
+from azulejo.collection.inventory import Inventory
+from azulejo.collection.row import HELD_OUT, Problem, Row
+from azulejo.collection.sheet import to_csv
+from azulejo.geometry import tolerant
+
+
+def check_sheet(sheet: Path, quick: bool) -> int:
+    """The exit status: 1 if the workflow would refuse the sheet."""
+    rows, problems = check(sheet, Inventory())
+    if not quick:
+        faulty = {problem.where for problem in problems if problem.fatal}
+        problems += _picture_problems(
+            [row for row in rows if row.where not in faulty and row.corners and row.role != "review"]
+        )
+    print(to_csv(rows, sheet if sheet.is_dir() else sheet.parent), end="")
+    for problem in problems:
+        print(problem, file=sys.stderr)
+    fatal = sum(problem.fatal for problem in problems)
+    print(f"{len(rows)} tiles, {fatal} problems, {len(problems) - fatal} notes", file=sys.stderr)
+    return int(fatal > 0)
+
+
+def _picture_problems(rows: list[Row]) -> Iterator[Problem]:
+    tiles = {}
+    for path, own in groupby(sorted(rows, key=lambda row: row.image), lambda row: row.image):
+        photo = Photo(path)
+        tiles |= {row.id: cut(row, photo) for row in own}
+    for name, tile in tiles.items():
+        if remark := tolerant.contradiction(tile.scores, tile.row.symmetry):
+            yield Problem(tile.row.where, f"'{name}' is {remark}; look at its label and corners", fatal=False)
+    held = {row.design for row in rows if row.role in HELD_OUT}
+    training, held_out = (
+        [name for name in sorted(tiles) if (tiles[name].row.design in held) == wanted] for wanted in (False, True)
+    )
+    leaks = {
+        first: (second, likeness)
+        for first, second, likeness in copies_between(training, held_out, lambda name: tiles[name].picture)
+    }
+    for first, (second, likeness) in leaks.items():
+        yield Problem(tiles[first].row.where, leak_message(first, second, tiles[second].row.design, likeness))

@@ -1,0 +1,119 @@
+"""The commands and their options. Each imports its work when it runs, so that help is instant."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from azulejo.errors import InputError
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    help="Tools around the azulejo workflow.",
+)
+
+Out = Annotated[Path, typer.Option(help="Where to write.")]
+Symmetry = Annotated[str, typer.Option(help="central, diagonal, none or an exact group; detected if not given.")]
+Laying = Annotated[str, typer.Option(help="repeat, rotate, mirror or none; from the symmetry if not given.")]
+Model = Annotated[str | None, typer.Option(help="A diffusers folder or hub id; the pocket model if not given.")]
+Lora = Annotated[Path | None, typer.Option(help="An adapter in safetensors.")]
+
+
+@app.command()
+def init(folder: Path) -> None:
+    """Make a study folder in which `snakemake` runs."""
+    from azulejo.cli.init import make_study
+
+    make_study(folder)
+
+
+@app.command()
+def check(
+    sheet: Path,
+    quick: Annotated[
+        bool, typer.Option("--quick", help="Do not compare labels and designs with the pictures.")
+    ] = False,
+) -> None:
+    """List every problem in a sheet, folder or export, and print it as a normalised sheet."""
+    from azulejo.cli.check import check_sheet
+
+    raise typer.Exit(check_sheet(sheet, quick))
+
+
+@app.command()
+def align(
+    photos: Annotated[list[Path], typer.Argument(help="Photos, folders, sheets or exports.")],
+    out: Out,
+    whole: Annotated[bool, typer.Option("--whole", help="Each photo is one tile, already cropped.")] = False,
+    size: Annotated[int, typer.Option(min=32, max=4096, help="Side of the PNGs, in pixels.")] = 256,
+) -> None:
+    """Find and rectify tiles; write their PNGs, a sheet that runs as it is, and a page to review it."""
+    from azulejo.cli.align import align_photos
+
+    raise typer.Exit(align_photos(photos, out, whole, size))
+
+
+@app.command()
+def score(
+    images: Annotated[list[Path], typer.Argument(help="Images or folders. A folder's name is its images' method.")],
+    reference: Annotated[Path, typer.Option(help="The aligned tile to compare with.")],
+    out: Out,
+    space: Annotated[Path | None, typer.Option(help="A study's style_space.json.")] = None,
+    symmetry: Symmetry = "",
+    laying: Laying = "",
+    text2img: Annotated[bool, typer.Option("--text2img", help="The images reconstruct nothing.")] = False,
+    encoder: Annotated[
+        str | None, typer.Option(help="A folder or hub id; by default the space's, or DINOv2-small.")
+    ] = None,
+) -> None:
+    """Measure images from anywhere, as the study measures its own."""
+    from azulejo.cli.score import score_images
+
+    score_images(images, reference, out, space, symmetry, laying, "text2img" if text2img else "img2img", encoder)
+
+
+@app.command()
+def restore(
+    tile: Path,
+    mask: Annotated[Path, typer.Option(help="White where the tile is lost, at the tile's size.")],
+    out: Out,
+    copy: Annotated[
+        list[Path] | None, typer.Option(help="Another aligned tile of the design; may be repeated.")
+    ] = None,
+    symmetry: Symmetry = "",
+    prompt: str = "azulejo tile",
+    model: Model = None,
+    lora: Lora = None,
+    seed: int = 0,
+) -> None:
+    """Fill an aligned tile's losses, and write a map of what was copied and what was invented."""
+    from azulejo.cli.restore import restore_tile
+
+    restore_tile(tile, mask, out, copy or [], symmetry, prompt, model, lora, seed)
+
+
+@app.command()
+def generate(
+    prompt: str,
+    out: Out,
+    symmetry: Annotated[str, typer.Option(help="An exact group, central, diagonal or none.")] = "d4",
+    laying: Laying = "",
+    samples: Annotated[int, typer.Option(min=1, max=10_000)] = 4,
+    seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
+    model: Model = None,
+    lora: Lora = None,
+) -> None:
+    """Draw exactly symmetric, seamless tiles from a prompt, with no reference."""
+    from azulejo.cli.generate import generate_tiles
+
+    generate_tiles(prompt, out, symmetry, laying, range(seed, seed + samples), model, lora)
+
+
+def main() -> None:
+    try:
+        app()
+    except (InputError, OSError) as error:
+        sys.exit(f"Error: {error}")

@@ -1,0 +1,57 @@
+"""Turning the options that several commands share into what the package takes."""
+
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from azulejo.cli.init import TEMPLATE
+from azulejo.collection.words import VALUES, plain
+from azulejo.errors import InputError
+from azulejo.geometry.square import GROUPS, needs_square
+
+if TYPE_CHECKING:
+    import torch
+
+    from azulejo.diffusion.models import Backbone
+
+# As in the default config, which suits SD1.5 less well but does not break it.
+GUIDANCE = 3.0
+
+
+def word(column: str, given: str) -> str:
+    if given and plain(given) not in VALUES[column]:
+        raise InputError(
+            f"--{column} '{given}' is unknown; use one of {', '.join(dict.fromkeys(VALUES[column].values()))}"
+        )
+    return VALUES[column].get(plain(given), "")
+
+
+def require_fit(symmetry: str, laying: str, shape: tuple[int, ...]) -> None:
+    moves = GROUPS.get("diag" if symmetry == "diagonal" else symmetry, ())
+    if shape[0] != shape[1] and (laying == "rotate" or any(map(needs_square, moves))):
+        raise InputError(f"that symmetry or laying needs a square, but the tile is {shape[1]} x {shape[0]} px")
+
+
+def protect(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
+    given = {path.resolve() for path in inputs}
+    for path in outputs:
+        if path.resolve() in given:
+            raise InputError(f"{path} is also an input; choose another --out")
+
+
+def model_folder(name: str, kind: str) -> Path:
+    from azulejo.files.hub import download
+
+    repository, _, revision = name.partition("@")
+    return Path(name) if Path(name).is_dir() else download(repository, revision or None, kind)
+
+
+def backbone_on(device: "torch.device", model: str | None, lora: Path | None) -> "Backbone":
+    from azulejo.compute import working_dtype
+    from azulejo.diffusion.lora.merge import merge_adapter
+    from azulejo.diffusion.models import load_backbone
+
+    backbone = load_backbone(model_folder(model, "backbone") if model else TEMPLATE / "data/pocket")
+    if lora:
+        merge_adapter(backbone, lora)
+    return backbone.place(device, working_dtype(device, half_precision=True))

@@ -1,0 +1,1 @@
+"""Finding tiles in a photo that has no corners."""

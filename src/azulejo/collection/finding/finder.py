@@ -1,0 +1,126 @@
+"""Deciding what a photo shows: objects on a background, a wall, or one cropped tile."""
+
+from dataclasses import dataclass, replace
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse.csgraph import connected_components
+
+from azulejo.collection.align import Photo
+from azulejo.collection.finding.grid import find_grid
+from azulejo.collection.finding.lines import find_lines
+from azulejo.collection.finding.objects import find_objects
+from azulejo.files.png import Picture
+from azulejo.geometry import quads, tolerant, warp
+from azulejo.geometry.square import MOVES, move
+
+# Below this a result is set aside for review.
+CONFIDENT = 0.5
+_WORKING_SIDE = 900
+_MIN_SIDE = 48
+_MIN_CELLS = 3
+_CLEAR_GRID = 5.0
+_SAME_CELL = 0.65
+_GLAZE_RANGE = 90
+
+
+@dataclass(frozen=True)
+class Found:
+    quad: quads.Quad
+    confidence: float
+    # "object", "wall" or "whole".
+    kind: str
+    # Shared by the cells of a wall that show one design.
+    design: int = -1
+
+
+def find_in(photo: Photo) -> list[Found]:
+    """The tiles in a photo, the surest first. The last resort is the whole photo, as a doubtful result."""
+    scale = min(1, _WORKING_SIDE / max(photo.size))
+    size = max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale))
+    picture = photo.cut(quads.rectangle(*photo.size), size)
+    return [
+        Found(np.clip(one.quad * photo.size / size, 0, photo.size), one.confidence, one.kind, one.design)
+        for one in find_tiles(picture)
+    ]
+
+
+def find_tiles(picture: Picture) -> list[Found]:
+    frame = quads.rectangle(*picture.shape[1::-1])
+    if min(picture.shape[:2]) < _MIN_SIDE:
+        return [Found(frame, 0.0, "whole")]
+    objects = [Found(quad, confidence, "object") for quad, confidence in find_objects(picture)]
+    cells, tiled_frame = _wall(picture)
+    sure_cells = [cell for cell in cells if cell.confidence >= CONFIDENT]
+    sure_objects = [one for one in objects if one.confidence >= CONFIDENT]
+    whole = Found(frame, _cropped(picture, tiled_frame), "whole")
+    if len(sure_cells) >= _MIN_CELLS and (not sure_objects or _fill(sure_cells, sure_objects)):
+        return cells
+    if sure_objects:
+        return objects
+    if whole.confidence >= CONFIDENT:
+        return [whole]
+    return objects or [replace(cell, confidence=min(cell.confidence, 0.4)) for cell in cells[:12]] or [whole]
+
+
+def _fill(cells: list[Found], objects: list[Found]) -> bool:
+    """Whether the cells make up most of the objects, which are then blocks of tiles and no panels."""
+    return sum(quads.sides(cell.quad).mean() ** 2 for cell in cells) > 0.55 * sum(
+        quads.sides(one.quad).mean() ** 2 for one in objects
+    )
+
+
+def _wall(picture: Picture) -> tuple[list[Found], bool]:
+    """Cells that are tiles in their own right, and whether a grid of joints runs square with the frame."""
+    size = picture.shape[1], picture.shape[0]
+    grid = find_grid(picture, find_lines(picture))
+    outlines = [quads.ordered(quad) for quad in grid.cells(size).values()] if grid else []
+    outlines = [quad for quad in outlines if not quads.flaw(quad)]
+    if not grid or len(outlines) < 2:
+        return [], False
+    crops = [warp.rectify(picture, quad, (64, 64)) for quad in outlines]
+    likeness = _likeness(crops)
+    designs = connected_components(likeness > _SAME_CELL)[1]
+    # A piece of a painted scene, or of the plaster beside the wall, is like neither another cell nor itself turned.
+    support = np.clip((likeness.max(axis=1) - 0.35) / 0.45, 0, 1)
+    painted = np.clip(np.array([_ornament(crop).std() for crop in crops]) / 5, 0, 1) ** 2
+    confidences = support * painted * np.clip(grid.strength / _CLEAR_GRID - 0.25, 0, 1)
+    cells = [
+        Found(quad, float(confidence), "wall", int(design))
+        for quad, confidence, design in zip(outlines, confidences, designs, strict=True)
+    ]
+    centre = np.array(size) / 2
+    cells.sort(key=lambda cell: (-round(cell.confidence, 1), float(np.linalg.norm(cell.quad.mean(0) - centre))))
+    top = outlines[len(outlines) // 2]
+    level = abs(top[1, 1] - top[0, 1]) < 0.03 * quads.sides(top)[0]
+    return [cell for cell in cells if cell.confidence > 0.15], level and grid.strength > _CLEAR_GRID
+
+
+def _ornament(crop: Picture) -> NDArray[np.float32]:
+    """A cell's strokes without its joints, the lighting, or bands that run right across it."""
+    grey = cv2.resize(warp.luma(crop)[4:-4, 4:-4].astype(np.float32), (20, 20), interpolation=cv2.INTER_AREA)
+    band = cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), 3)
+    return np.asarray(band - band.mean(0) - band.mean(1, keepdims=True) + band.mean(), np.float32)
+
+
+def _likeness(crops: list[Picture]) -> NDArray[np.float32]:
+    """The correlation of each two cells under their best move; on the diagonal, a cell's with itself moved."""
+    units = [band / (np.linalg.norm(band) + 1e-3) for band in map(_ornament, crops)]
+    moved = np.array([[move(unit, name).ravel() for unit in units] for name in MOVES])
+    scores = moved @ moved[0].T
+    np.fill_diagonal(scores[0], 0)
+    return np.asarray(scores.max(axis=0))
+
+
+def _cropped(picture: Picture, tiled_frame: bool) -> float:
+    """Cameras take no square photos, so a square one that is painted all over has been cropped."""
+    height, width = picture.shape[:2]
+    if tolerant.strokes(picture).std() < 3:
+        return 0.0
+    blocks = warp.luma(warp.resize(picture, (160, 160))).reshape(4, 40, 4, 40)
+    # A tile's lightest glaze shows in every part of it, unlike a street's.
+    glazed = np.ptp(np.quantile(blocks, 0.9, axis=(1, 3))) < _GLAZE_RANGE
+    square = 1 / quads.SQUARE_TOLERANCE < width / height < quads.SQUARE_TOLERANCE
+    symmetric = tolerant.settle(tolerant.move_scores(warp.resize(picture, (96, 96))), threshold=0.7) != "none"
+    return float(0.1 + 0.25 * square + 0.2 * glazed + 0.15 * symmetric + 0.05 * tiled_frame)

@@ -1,0 +1,174 @@
+"""The grid of joints on a wall seen in perspective."""
+
+from dataclasses import dataclass
+from itertools import combinations, product
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+
+from azulejo.collection.finding.lines import Array, Lines, orientation, vanishing_points
+from azulejo.files.png import Picture
+from azulejo.geometry import quads
+
+_MIN_PERIOD = 30
+_CELL = 80
+_MAX_CELLS = 32
+Seen = NDArray[np.bool_]
+
+
+@dataclass
+class Grid:
+    # From (column, row) to the photo.
+    mapping: Array
+    # How far the joints stand out from other lines, in standard deviations.
+    strength: float
+
+    def cells(self, size: tuple[int, int]) -> dict[tuple[int, int], quads.Quad]:
+        """The cells that lie within the photo, by column and row."""
+        places = list(product(range(-_MAX_CELLS, _MAX_CELLS), repeat=2))
+        corners = np.array(places)[:, None] + quads.rectangle(1, 1)
+        outlines = quads.transform(corners, self.mapping)
+        spans = np.ptp(outlines, axis=1).min(axis=1)
+        slack = 0.03 * spans[:, None, None]
+        inside = ((outlines > -slack) & (outlines < size + slack)).all(axis=(1, 2))
+        in_front = ((corners @ self.mapping[2, :2] + self.mapping[2, 2]) * self.mapping[2, 2] > 0).all(axis=1)
+        return {
+            places[at]: np.clip(outlines[at], 0, size)
+            for at in np.flatnonzero(inside & in_front & (spans > 0.8 * _MIN_PERIOD))
+        }
+
+
+def find_grid(picture: Picture, lines: Lines) -> Grid | None:
+    size = picture.shape[1], picture.shape[0]
+    frames = (_frontal(*pair, size) for pair in combinations(vanishing_points(lines, max(size) / 2), 2))
+    grids = [grid for frame in frames if frame and (grid := _comb(picture, *frame))]
+    if not grids:
+        return None
+    best = max(grids, key=lambda grid: grid.strength)
+    for _ in range(2):
+        best = Grid(_snapped(picture, best), best.strength)
+    return best
+
+
+def _frontal(first: Array, second: Array, size: tuple[int, int]) -> tuple[Array, tuple[int, int]] | None:
+    """A view from the front in which lines to these points are the axes: its mapping to the photo, and its size."""
+    across, down = sorted((point / np.hypot(*point[:2]) for point in (first, second)), key=lambda point: -abs(point[0]))
+    if abs(across[:2] @ down[:2]) > 0.7:
+        return None
+    centred = np.column_stack([across * np.sign(across[0]), down * np.sign(down[1]), [0, 0, 1]])
+    mapping = np.array([[1, 0, size[0] / 2], [0, 1, size[1] / 2], [0, 0, 1]]) @ centred
+    stretch = quads.true_aspect(quads.transform(quads.rectangle(100, 100) - 50, mapping), size) ** 0.5
+    mapping = mapping @ np.diag([1 / stretch, stretch, 1])
+    limit = 0.8 * max(size)
+    samples = np.stack(np.meshgrid(*[np.linspace(-limit, limit, 161)] * 2), axis=-1).reshape(-1, 2)
+    seen = quads.transform(samples, mapping)
+    visible = samples[((seen >= 0) & (seen <= size)).all(axis=1) & (samples @ mapping[2, :2] + 1 > 0.3)]
+    (left, top), (width, height) = visible.min(axis=0) - 10, np.ptp(visible, axis=0) + 20
+    return mapping @ np.array([[1, 0, left], [0, 1, top], [0, 0, 1]]), (int(width), int(height))
+
+
+def _view(picture: Picture, mapping: Array, size: tuple[int, int]) -> tuple[Picture, Seen]:
+    between_centres = (
+        np.array([[1, 0, -0.5], [0, 1, -0.5], [0, 0, 1]]) @ mapping @ np.array([[1, 0, 0.5], [0, 1, 0.5], [0, 0, 1]])
+    )
+    view = cv2.warpPerspective(
+        picture, between_centres, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+    )
+    seen = (
+        cv2.warpPerspective(
+            np.ones(picture.shape[:2], np.uint8), between_centres, size, flags=cv2.WARP_INVERSE_MAP | cv2.INTER_NEAREST
+        )
+        > 0
+    )
+    return np.asarray(view, np.uint8), seen
+
+
+def _evidence(view: Picture, seen: Seen) -> list[NDArray[np.float32]]:
+    """Maps of how much each pixel of a frontal view looks like part of an upright joint, and of a level one."""
+    angles, clarity = orientation(view)
+    upright = np.cos(2 * angles)
+    return [np.asarray(clarity * seen * np.maximum(sign * upright, 0) ** 8, np.float32) for sign in (1, -1)]
+
+
+def _comb(picture: Picture, mapping: Array, size: tuple[int, int]) -> Grid | None:
+    """The evenly spaced lines with the most evidence, about as far apart in both directions."""
+    view, seen = _view(picture, mapping, size)
+    maps = _evidence(view, seen)
+    if min(size) < 3 * _MIN_PERIOD:
+        return None
+    periods = np.exp(np.arange(np.log(_MIN_PERIOD), np.log(min(size) / 1.25), 0.003))
+    (x_scores, x_phases), (y_scores, y_phases) = (
+        _teeth(evidence.sum(axis), seen.sum(axis), periods) for axis, evidence in enumerate(maps)
+    )
+    x_scores *= 0.5 + _recurrence(view, seen, periods)
+    y_scores *= 0.5 + _recurrence(view.swapaxes(0, 1), seen.T, periods)
+    unsquare = np.log(periods[:, None] / periods) / (0.07 + 60 * np.hypot(*mapping[2, :2]) * 2)
+    both = np.minimum.outer(x_scores, y_scores) * 0.5 + np.add.outer(x_scores, y_scores) * 0.25
+    x, y = np.unravel_index(np.argmax(both * np.exp(-(unsquare**4) / 8)), both.shape)
+    spacing, phase = np.array([periods[x], periods[y]]), np.array([x_phases[x], y_phases[y]]) + 0.5
+    origin = phase + np.round((np.array(size) / 2 - phase) / spacing) * spacing
+    return Grid(
+        mapping @ np.array([[spacing[0], 0, origin[0]], [0, spacing[1], origin[1]], [0, 0, 1]]), float(both[x, y])
+    )
+
+
+def _recurrence(view: Picture, seen: Seen, periods: Array) -> Array:
+    """How well the ornament repeats sideways after one or two periods, from 0 to 1."""
+    grey = view[::3].mean(axis=2, dtype=np.float32)
+    band = (cv2.GaussianBlur(grey, (0, 0), sigmaX=3, sigmaY=1) - cv2.blur(grey, (61, 1))) * seen[::3]
+    width = band.shape[1]
+    products, overlaps = (
+        np.fft.irfft(np.square(np.abs(np.fft.rfft(rows, 2 * width))).sum(0))[:width] for rows in (band, seen[::3])
+    )
+    correlation = products / np.maximum(overlaps, 0.25 * overlaps[0]) * overlaps[0] / (products[0] + 1e-6)
+    lags = periods[:, None] * np.outer([1, 2], [0.99, 1, 1.01]).ravel()
+    return np.asarray(np.interp(lags, np.arange(width), correlation, right=0).max(axis=1).clip(0, 1))
+
+
+def _teeth(sums: Array, lengths: NDArray[np.intp], periods: Array) -> tuple[Array, Array]:
+    """For each period, the score and phase of its best comb."""
+    share = ndimage.gaussian_filter1d(sums, 1.0) / np.maximum(lengths, 50)
+    known = (lengths > 0.25 * lengths.max()).astype(float)
+    excess = (share - ndimage.median_filter(share, 25)) * np.sqrt(lengths / lengths.max()) * known
+    # Capped, so that one bold edge cannot stand in for a row of joints.
+    excess = np.tanh(excess / (6 * max(1.5 * float(np.median(np.abs(excess[known > 0]))), 0.012))) * 6
+    scores, phases, positions = np.zeros(len(periods)), np.zeros(len(periods)), np.arange(len(sums))
+    for at, period in enumerate(periods):
+        # Tiles laid by hand are out of line by a percent or so.
+        near = ndimage.maximum_filter1d(excess, 2 * round(0.012 * period) + 1)
+        bins = (positions % period).astype(np.intp)
+        totals, counts = np.bincount(bins, (near - np.average(near, weights=known)) * known), np.bincount(bins, known)
+        combs = totals / np.maximum(counts, 3) ** 0.6
+        scores[at], phases[at] = combs.max(), combs.argmax() + 0.5
+    return scores, phases - 0.5
+
+
+def _snapped(picture: Picture, grid: Grid) -> Array:
+    """The mapping refitted to where the joints cross."""
+    cells = grid.cells((picture.shape[1], picture.shape[0]))
+    if not cells:
+        return grid.mapping
+    places = np.array(list(cells))
+    first, count = places.min(axis=0), np.ptp(places, axis=0) + 2
+    side = int(max(_CELL / 2, np.median([quads.sides(quad).mean() for quad in cells.values()])))
+    side = min(side, 1600 // int(count.max()))
+    to_grid = np.array([[1 / side, 0, first[0] - 0.5], [0, 1 / side, first[1] - 0.5], [0, 0, 1]])
+    maps = _evidence(*_view(picture, grid.mapping @ to_grid, tuple(count * side)))
+    reach, nodes, moved = max(3, round(0.05 * side)), [], []
+    for column, row in product(*map(range, count)):
+        around = np.s_[row * side : (row + 1) * side, column * side : (column + 1) * side]
+        profiles = [
+            ndimage.gaussian_filter1d(evidence[around].mean(axis), 1.5)[side // 2 - reach : side // 2 + reach + 1]
+            for axis, evidence in enumerate(maps)
+        ]
+        if min(np.ptp(profile) for profile in profiles) > 0.08:
+            nodes.append(first + (column, row))
+            tops = [np.maximum(profile - (profile.max() + np.median(profile)) / 2, 0) + 1e-9 for profile in profiles]
+            shift = [np.average(np.arange(-reach, reach + 1), weights=top) + side // 2 + 0.5 - side / 2 for top in tops]
+            moved.append(nodes[-1] + np.array(shift) / side)
+    if len(nodes) < 6 or min(len(set(axis)) for axis in np.transpose(nodes)) < 2:
+        return grid.mapping
+    correction = cv2.findHomography(np.array(nodes, float), np.array(moved), cv2.RANSAC, 0.025)[0]
+    return grid.mapping if correction is None else np.asarray(grid.mapping @ correction)

@@ -1,0 +1,27 @@
+"""Names within a results folder that the plan and the rules share."""
+
+import re
+
+from azulejo.files import digest
+
+CLAIM = "backbone.json"
+ANNOTATIONS = "annotations.parquet"
+REPORT = "report/index.html"
+
+
+def manifest_folder(rule: str) -> str:
+    return "images" if rule == "generate" else f"jobs/{rule}"
+
+
+def slug(text: str) -> str:
+    """Users' text as a path segment that is safe in wildcards and shell commands."""
+    safe = re.sub(r"[^A-Za-z0-9_-]+", "_", text).lstrip("-")[:60]
+    return text if safe == text else f"{safe}-{digest.of_data(text)[:6]}"
+
+
+def lora_folder(name: str, run: int) -> str:
+    return f"lora/{name}" + (f"/run-{run}" if run else "")
+
+
+def variant(strength: float | None, prompt: str, run: int) -> str:
+    return ("" if strength is None else f"k{strength}-") + digest.of_data(prompt)[:6] + (f"-run{run}" if run else "")

@@ -1,0 +1,61 @@
+"""CIE Lab (D65), and the measures of colour."""
+
+import cv2
+import numpy as np
+from numpy.typing import NDArray
+
+from azulejo.files.png import Picture
+
+Lab = NDArray[np.float32]
+BINS = (8, 9, 9)
+_LOWER, _UPPER = np.array([0, -80, -80]), np.array([100, 80, 80])
+_CODES = np.arange(256) / 255
+_LINEAR = np.where(_CODES > 0.04045, ((_CODES + 0.055) / 1.055) ** 2.4, _CODES / 12.92).astype(np.float32)
+_TO_XYZ = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
+_WHITE = np.array([[0.95047], [1], [1.08883]])
+_FROM_ROOTS = np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0]], float)
+
+
+def to_lab(picture: Picture) -> Lab:
+    xyz = cv2.transform(cv2.LUT(picture, _LINEAR), _TO_XYZ / _WHITE)
+    dark = np.flatnonzero(xyz <= 0.008856)
+    toe = 7.787 * xyz.ravel()[dark] + 16 / 116
+    xyz.ravel()[dark] = 1
+    roots = np.exp(np.log(xyz) / 3)
+    roots.ravel()[dark] = toe
+    return np.asarray(cv2.transform(roots, _FROM_ROOTS), np.float32)
+
+
+def delta_e(first: Lab, second: Lab) -> float:
+    """Mean CIE76 distance: 0 for equal pictures, and about 2.3 for a difference that is just seen."""
+    return float(np.sqrt(cv2.transform(np.square(first - second), np.ones((1, 3)))).mean(dtype=float))
+
+
+def histogram(lab: Lab) -> NDArray[np.float64]:
+    """A joint histogram that sums to 1, with each pixel shared linearly among the bins around it."""
+    per_unit = BINS / (_UPPER - _LOWER)
+    axes = cv2.split(cv2.transform(lab, np.column_stack([np.diag(per_unit), -_LOWER * per_unit - 0.5])))
+    cells, shares = np.zeros(lab.shape[0] * lab.shape[1], np.float32), []
+    for axis, count in zip(axes, BINS, strict=True):
+        position = np.clip(axis.ravel(), 0, count - 1)
+        below = np.minimum(np.floor(position), count - 2)
+        cells = cells * count + below
+        shares.append(position - below)
+    # Sums of products of the shares, per cell; differences of them give the eight corner weights.
+    light, green_red, blue_yellow = shares
+    both = light * green_red
+    products = (
+        None,
+        blue_yellow,
+        green_red,
+        green_red * blue_yellow,
+        light,
+        light * blue_yellow,
+        both,
+        both * blue_yellow,
+    )
+    indices = cells.astype(np.intp)
+    counts = np.stack([np.bincount(indices, product, np.prod(BINS)) for product in products]).reshape(2, 2, 2, *BINS)
+    for dimension in range(3):
+        counts = counts[0] - counts[1] + np.roll(counts[1], 1, axis=dimension - 3)
+    return np.asarray(np.maximum(counts.ravel(), 0) / len(indices))

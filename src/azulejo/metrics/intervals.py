@@ -1,0 +1,90 @@
+"""95% intervals and tests that respect the design of the study.
+
+Seeds are nested in references and paired across methods; training runs are crossed with both. So
+the unit is the reference where there are several, and else the seed.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from scipy import special
+
+LEVEL = 0.05
+
+
+@dataclass(frozen=True)
+class Estimate:
+    mean: float
+    variance: float = np.nan
+    freedom: float = np.nan
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        half = float(special.stdtrit(self.freedom, 1 - LEVEL / 2) * np.sqrt(self.variance))
+        return self.mean - half, self.mean + half
+
+    @property
+    def p(self) -> float:
+        """Two-sided, against a mean of 0."""
+        if self.variance == 0:
+            return float(abs(self.mean) < 1e-12)
+        return float(2 * special.stdtr(self.freedom, -abs(self.mean) / np.sqrt(self.variance)))
+
+
+def by_unit(images: pd.DataFrame, column: str, pooled: bool) -> pd.DataFrame:
+    """Means of the finite values, with a row per unit and a column per training run."""
+    known = images[np.isfinite(images[column].to_numpy(float))]
+    unit = known["reference"] if pooled else known["image" if known["seed"].isna().any() else "seed"]
+    return known[column].groupby([unit, known["run"]]).mean().unstack()
+
+
+def estimate(units: pd.DataFrame) -> Estimate:
+    """The mean of a units-by-runs table, with both as random effects (Satterthwaite 1946)."""
+    values = units.dropna().to_numpy(float)
+    rows, runs = values.shape
+    mean = float(units.mean(axis=1).mean()) if len(units) else np.nan
+    if rows < 2:
+        return Estimate(mean)
+    between_units = float(values.mean(1).var(ddof=1) / rows)
+    if runs == 1:
+        return Estimate(mean, between_units, rows - 1)
+    residuals = values - values.mean(0) - values.mean(1, keepdims=True) + values.mean()
+    shared = np.square(residuals).sum() / ((rows - 1) * (runs - 1) * rows * runs)
+    between_runs = float(values.mean(0).var(ddof=1) / runs)
+    smaller = min(between_units, between_runs)
+    variance = between_units + between_runs - min(shared, smaller)
+    return Estimate(mean, variance, _freedom((between_units, rows - 1), (between_runs, runs - 1), total=variance))
+
+
+def difference(first: pd.DataFrame, second: pd.DataFrame, paired: bool) -> Estimate:
+    """`first` minus `second`: unit by unit if they are paired, and else as Welch does."""
+    if not paired or first.empty or second.empty:
+        one, other = estimate(first), estimate(second)
+        variance = one.variance + other.variance
+        return Estimate(
+            one.mean - other.mean,
+            variance,
+            _freedom((one.variance, one.freedom), (other.variance, other.freedom), total=variance),
+        )
+    units = first.index.intersection(second.index)
+    if 1 not in (first.shape[1], second.shape[1]):
+        first, second = first.align(second, "inner", axis=1)
+    return estimate(pd.DataFrame(first.loc[units].to_numpy() - second.loc[units].to_numpy()))
+
+
+def holm(p_values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Adjusted so that the chance of any false finding among them stays at the level (Holm 1979)."""
+    order = np.argsort(p_values)[: np.isfinite(p_values).sum()]
+    adjusted = np.full(len(p_values), np.nan)
+    adjusted[order] = np.minimum(np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1)), 1)
+    return adjusted
+
+
+def _freedom(*terms: tuple[float, float], total: float) -> float:
+    if not total > 0:
+        return 1.0
+    return float(
+        max(total**2 / sum(variance**2 / freedom for variance, freedom in terms), min(freedom for _, freedom in terms))
+    )

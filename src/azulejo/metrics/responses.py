@@ -1,0 +1,109 @@
+"""Reading raters' answers: response files of the rating page, and earlier ratings as sheets."""
+
+import json
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from azulejo.errors import InputError
+from azulejo.files.spreadsheet import read_table, read_text
+
+FORMAT_VERSION = 1
+SUFFIXES = (".json", ".csv", ".tsv", ".xlsx")
+TOP_RATING = 5
+
+
+@dataclass(frozen=True)
+class Answer:
+    """A rating of `first` from 0 to 1 or, where there is a `second`, 1 if `first` was chosen and 0 if not.
+
+    Pictures are ids from the rating page, tile ids, or paths relative to `source`.
+    """
+
+    source: Path
+    rater: str
+    reference: str
+    first: str
+    second: str
+    value: float
+    check: bool = False
+    simulated: bool = False
+
+
+def response_files(folder: Path) -> list[Path]:
+    files = [folder] if folder.is_file() else sorted(folder.glob("[!.]*"))
+    found = [path for path in files if path.suffix.lower() in SUFFIXES]
+    if not found:
+        raise InputError(f"{folder} holds no response files (JSON, CSV, TSV or xlsx); add some or unset the key")
+    return found
+
+
+def read_answers(folder: Path) -> list[Answer]:
+    """A rater's answer to one question counts once, however many of their files repeat it."""
+    answers: dict[tuple[str, str, frozenset[str]], Answer] = {}
+    for path in response_files(folder):
+        for answer in _from_page(path) if path.suffix.lower() == ".json" else _from_sheet(path):
+            answers[answer.rater, answer.reference, frozenset((answer.first, answer.second))] = answer
+    return list(answers.values())
+
+
+def _from_page(path: Path) -> list[Answer]:
+    try:
+        content = json.loads(read_text(path))
+        if content["format"] > FORMAT_VERSION:
+            raise InputError(f"{path} is from a later azulejo; upgrade to read it")
+        return [
+            Answer(
+                path,
+                str(content["rater"]),
+                entry["reference"],
+                entry["options"][0],
+                entry["options"][1] if "chosen" in entry else "",
+                1.0 - entry["options"].index(entry["chosen"]) if "chosen" in entry else _rating(str(entry["rating"])),
+                check=entry["reference"] in entry["options"],
+                simulated=bool(content.get("simulated")),
+            )
+            for entry in content["answers"]
+        ]
+    except (ValueError, KeyError, TypeError, IndexError) as error:
+        raise InputError(
+            f"{path} is not a response file of the rating page ({error!r}); move it out of the folder"
+        ) from None
+
+
+def _from_sheet(path: Path) -> Iterator[Answer]:
+    lines = read_table(path, lambda cells: {"rater", "reference"} <= set(map(_column, cells)))
+    if not lines:
+        raise InputError(f"{path} has no header with 'rater' and 'reference'; see docs/experiments.md for the columns")
+    header = [_column(cell) for cell in lines[0][1]]
+    for number, cells in lines[1:]:
+        row = {name: cell for name, cell in zip(header, cells, strict=False) if cell}
+        simulated = row.get("simulated", "no").lower() not in ("no", "false", "0")
+        try:
+            if any(cells[len(header) :]):
+                raise ValueError("there are more cells than the header has")
+            if "rating" in row:
+                pictures, value = (row["image"], ""), _rating(row["rating"])
+            elif row["choice"].lower() in ("a", "b"):
+                pictures, value = (row["image_a"], row["image_b"]), float(row["choice"].lower() == "a")
+            else:
+                raise ValueError(f"choice '{row['choice']}' is neither a nor b")
+            yield Answer(path, row["rater"], row["reference"], *pictures, value, simulated=simulated)
+        except KeyError as error:
+            raise InputError(
+                f"{path}, row {number}: {error} is empty; give image and rating, or image_a, image_b and choice"
+            ) from None
+        except ValueError as error:
+            raise InputError(f"{path}, row {number}: {error}; correct it") from None
+
+
+def _column(title: str) -> str:
+    return "_".join(title.lower().split())
+
+
+def _rating(text: str) -> float:
+    rating = float(text.replace(",", "."))
+    if not (math.isfinite(rating) and 1 <= rating <= TOP_RATING):
+        raise ValueError(f"rating '{text}' is not from 1 to {TOP_RATING}")
+    return (rating - 1) / (TOP_RATING - 1)

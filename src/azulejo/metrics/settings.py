@@ -1,0 +1,27 @@
+"""Settings of the style space and the checks. `config/README.md` explains each key."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from azulejo.strict import Strict
+
+
+class Weights(Strict):
+    texture: float = Field(1, ge=0)
+    color: float = Field(1, ge=0)
+    semantic: float = Field(1, ge=0)
+
+    @model_validator(mode="after")
+    def _not_all_zero(self) -> Self:
+        if not self.texture + self.color + self.semantic:
+            raise ValueError("at least one weight must be above 0")
+        return self
+
+
+class FailureRules(Strict):
+    diagonal_drift: float = Field(0.62, ge=-1, le=1)
+    seam_break: float = Field(3, gt=0)
+    wallpaper_repetition: float = Field(0.6, ge=0, le=1)
+    over_smoothing: float = Field(0.5, ge=0)
+    off_palette: float = Field(1.4, gt=0)

@@ -1,0 +1,148 @@
+"""Figures of the main study."""
+
+import textwrap
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+
+from azulejo.report import labels
+from azulejo.report.style import COLOURS, INK, Look, bars, blank, legend, panels
+
+_PANELS = {
+    "img2img": ("ssim", "psnr", "sym", "delta_e", "seam_mse", "texture_dist", "color_dist", "style_dist"),
+    "text2img": (
+        "sym",
+        "sym_tolerant",
+        "seam_ratio",
+        "detail",
+        "texture_dist",
+        "color_dist",
+        "cluster_dist",
+        "nearest_train",
+    ),
+}
+_REFERENCES_SHOWN = 4
+_REAL_LINES = {"real_tiles": ("--", "real training tiles"), "other_domain": (":", "tiles of other domains")}
+
+
+def csci_bars(summary: pd.DataFrame, csci: pd.DataFrame, look: Look) -> Figure:
+    """Figure 3."""
+    scores, tasks = _grouped(summary[summary["measure"] == "csci"]), list(csci["task"].unique())
+    figure, axes = panels(1, len(tasks), 8, 3.4, sharey=True)
+    palette = look.palette(scores["method"])
+    for panel, task in zip(axes, tasks, strict=True):
+        own, sets = scores[scores["task"] == task], csci[csci["task"] == task]
+        if own.empty:
+            blank(panel, textwrap.fill(f"No CSCI: {sets['note'].iloc[0]}", 36))
+        else:
+            bars(panel, own, palette)
+        for method, (dashes, _) in _REAL_LINES.items():
+            _mark(panel, own, sets[sets["method"] == method].set_index("reference")["csci"], dashes)
+        panel.set(title=_setting(own, task), ylim=(0, 1.02))
+    axes[0].set_ylabel("CSCI (0 to 1, ↑ is better)")
+    legend(
+        figure,
+        palette,
+        *(
+            Line2D([], [], color=INK, ls=dashes, label=name)
+            for method, (dashes, name) in _REAL_LINES.items()
+            if method in set(csci["method"])
+        ),
+    )
+    figure.suptitle("Cultural Style Consistency Index, with 95% intervals for each reference tile")
+    return figure
+
+
+def measure_panels(summary: pd.DataFrame, real: pd.DataFrame, task: str, look: Look) -> Figure:
+    """Figure 4 for img2img, and its counterpart for text2img."""
+    own = _grouped(summary[(summary["task"] == task) & summary["method"].isin(look.methods)])
+    own = own.assign(low=own["mean"] - own["sd"], high=own["mean"] + own["sd"])
+    figure, axes = panels(2, 4, 9.5, 5.4)
+    palette, by_reference = look.palette(own["method"]), real.set_index("reference")
+    for panel, measure in zip(axes, _PANELS[task], strict=True):
+        values = own[own["measure"] == measure]
+        bars(panel, values, palette)
+        if measure in by_reference:
+            _mark(panel, values, by_reference[measure].drop("", errors="ignore"), "--")
+        panel.set(title=labels.title(measure), ylabel=labels.MEASURES[measure][1])
+        panel.tick_params("x", labelsize=7)
+    legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
+    figure.suptitle(f"{_setting(own, task)}: mean and standard deviation over samples (arrows point to better)")
+    return figure
+
+
+def ranking_panels(ranking: pd.DataFrame, look: Look) -> Figure:
+    tasks = list(ranking["task"].unique())
+    figure, axes = panels(max(1, len(tasks)), 2, 9, 0.6 + 2.6 * max(1, len(tasks)), width_ratios=(2.4, 1))
+    if not tasks:
+        for panel in axes:
+            blank(panel, "No CSCI to rank")
+    palette = look.palette(ranking["method"])
+    for task, by_weights, by_tau in zip(tasks, axes[::2], axes[1::2], strict=False):
+        own = ranking[ranking["task"] == task]
+        fitted = own[own["tau_factor"] == 1]
+        names = [
+            f"{row.texture:.2f}\n{row.color:.2f}\n{row.semantic:.2f}" + ("\nin use" if row.in_use else "")
+            for row in fitted.itertuples()
+        ]
+        ranks = fitted.assign(weights=names).pivot_table("rank", "method", "weights", sort=False)
+        sns.heatmap(ranks, annot=True, cmap="Blues_r", cbar=False, linewidths=1, xticklabels=True, ax=by_weights)
+        by_weights.set(
+            title=f"{task}: rank by CSCI (1 is best)", xlabel="weights of texture, colour and semantics", ylabel=""
+        )
+        by_weights.tick_params(rotation=0, labelsize=7)
+        sns.lineplot(
+            own[own["in_use"]],
+            x="tau_factor",
+            y="csci",
+            hue="method",
+            palette=palette,
+            marker="o",
+            legend=False,
+            ax=by_tau,
+        )
+        factors = own["tau_factor"].unique()
+        by_tau.set(xscale="log", xlabel="tau, as a multiple of its value", ylabel="CSCI (↑ is better)", ylim=(0, 1))
+        by_tau.set_xticks(factors, [f"{factor:g}" for factor in factors])
+        by_tau.minorticks_off()
+    legend(figure, palette)
+    return figure
+
+
+def loss_curve(losses: list[float]) -> Figure:
+    figure, (axes,) = panels(1, 1, 5, 2.8)
+    steps, window = np.arange(1, len(losses) + 1), max(1, len(losses) // 10)
+    axes.plot(steps, losses, color=COLOURS[1], linewidth=0.5, label="each step")
+    axes.plot(steps, pd.Series(losses).rolling(window, center=True).mean(), color=COLOURS[4], label=f"mean of {window}")
+    axes.set(xlabel="training step", ylabel="denoising loss (MSE, ↓ is better)")
+    axes.legend(frameon=False)
+    return figure
+
+
+def _grouped(summary: pd.DataFrame) -> pd.DataFrame:
+    """A group of bars per reference, or one for all where they are many; and per strength, if several."""
+    many = summary["reference"].nunique() > _REFERENCES_SHOWN + 1
+    shown = summary[(summary["reference"] == "") == many]
+    several = shown["strength"].nunique() > 1
+    names = [
+        textwrap.fill(reference or "all references", 14)
+        + (f"\nk = {strength:g}" if several and pd.notna(strength) else "")
+        for reference, strength in zip(shown["reference"], shown["strength"], strict=True)
+    ]
+    return shown.assign(group=names)
+
+
+def _setting(table: pd.DataFrame, task: str) -> str:
+    strengths = table["strength"].dropna().unique()
+    return labels.setting(task, strengths[0] if len(strengths) == 1 else None)
+
+
+def _mark(axes: Axes, table: pd.DataFrame, values: "pd.Series[float]", dashes: str) -> None:
+    """A line across each reference's group of bars."""
+    for place, reference in enumerate(table.drop_duplicates("group")["reference"]):
+        if np.isfinite(value := values.get(reference, np.nan)):
+            axes.plot([place - 0.45, place + 0.45], [value] * 2, color=INK, ls=dashes, linewidth=0.9, scalex=False)

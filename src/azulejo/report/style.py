@@ -1,0 +1,115 @@
+"""The look that all figures share."""
+
+import io
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+import seaborn as sns
+from matplotlib import font_manager
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.patches import Patch
+
+from azulejo.files.atomic import write_bytes
+from azulejo.report.labels import CONTROLS
+
+# Okabe and Ito's colours, then two of Tol's: all distinct under colour blindness.
+COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#0072B2", "#D55E00", "#F0E442", "#332288", "#882255")
+INK = "#222222"
+_GREYS = dict(zip(CONTROLS, ("#4d4d4d", "#8c8c8c", "#c8c8c8", INK, INK), strict=True))
+_CJK_FONTS = ("Noto Sans CJK TC", "Noto Sans CJK SC", "PingFang HK", "Arial Unicode MS", "WenQuanYi Zen Hei")
+
+sns.set_theme(
+    context="paper",
+    style="ticks",
+    rc={
+        "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in font_manager.get_font_names())],
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "pdf.fonttype": 42,
+        "text.parse_math": False,
+    },
+)
+
+
+@dataclass(frozen=True)
+class Look:
+    methods: list[str]
+    # Names the backbone, the encoder and the style space on every figure.
+    footer: str
+
+    @classmethod
+    def of(cls, settings: dict[str, Any], space: str) -> "Look":
+        names = [method["name"] for method in settings.get("methods", ())]
+        return cls(
+            names,
+            "Backbone {backbone} · encoder {encoder} · style space {space}".format(**settings["labels"], space=space),
+        )
+
+    def palette(self, names: "pd.Series[str]") -> dict[str, str]:
+        """A method's colour follows from its place in the config, so it is the same in every figure."""
+        present = list(names.unique())
+        order = list(dict.fromkeys([*self.methods, *(name for name in present if name not in _GREYS)]))
+        colours = {name: COLOURS[at % len(COLOURS)] for at, name in enumerate(order)} | _GREYS
+        return {name: colour for name, colour in colours.items() if name in present}
+
+    def save(self, figure: Figure, stem: Path) -> list[Path]:
+        figure.text(1, 0, self.footer, ha="right", va="top", size=6, color="#555555")
+        files = []
+        for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
+            content = io.BytesIO()
+            figure.savefig(content, format=kind, dpi=200, bbox_inches="tight", metadata=metadata)
+            files.append(write_bytes(stem.with_name(f"{stem.name}.{kind}"), content.getvalue()))
+        return files
+
+
+def panels(rows: int, columns: int, width: float, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
+    figure = Figure((width, height), layout="constrained")
+    return figure, list(figure.subplots(rows, columns, squeeze=False, **options).flat)
+
+
+def bars(axes: Axes, table: pd.DataFrame, palette: dict[str, str], groups: list[str] | None = None) -> None:
+    """Bars of `mean` with whiskers from `low` to `high`, by `group` and `method`."""
+    if table.empty:
+        blank(axes, "does not apply")
+        return
+    groups, methods = (
+        groups or list(table["group"].unique()),
+        [name for name in palette if name in set(table["method"])],
+    )
+    finite = table.replace(np.inf, np.nan)
+    sns.barplot(
+        finite,
+        x="group",
+        y="mean",
+        hue="method",
+        order=groups,
+        hue_order=methods,
+        palette=palette,
+        dodge=True,
+        errorbar=None,
+        saturation=1,
+        legend=False,
+        ax=axes,
+    )
+    places = table["group"].map(groups.index) + 0.8 * ((table["method"].map(methods.index) + 0.5) / len(methods) - 0.5)
+    axes.vlines(places, finite["low"], finite["high"], color=INK, linewidth=0.9)
+    for place in places[np.isinf(table["mean"])]:
+        axes.text(place, 0.9, "∞", ha="center", transform=axes.get_xaxis_transform())
+    axes.set(xlabel="", ylabel="")
+
+
+def blank(axes: Axes, reason: str) -> None:
+    axes.text(0.5, 0.5, reason, ha="center", va="center", color="#555555", transform=axes.transAxes, wrap=True)
+    axes.set(xticks=[], yticks=[])
+
+
+def legend(figure: Figure, palette: dict[str, str], *others: Any) -> None:
+    handles = [*(Patch(color=colour, label=name) for name, colour in palette.items()), *others]
+    if handles:
+        figure.legend(
+            handles=handles, loc="outside lower center", ncols=len(handles) if len(handles) < 7 else 5, frameon=False
+        )

@@ -1,0 +1,205 @@
+"""The study's configuration. `config/README.md` explains each key."""
+
+import re
+from difflib import get_close_matches
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+
+from azulejo.diffusion.lora.settings import Training
+from azulejo.diffusion.settings import Guides, Hint, Sampling, Task
+from azulejo.errors import InputError
+from azulejo.metrics.settings import FailureRules, Weights
+from azulejo.pocket.settings import Pretraining
+from azulejo.strict import Strict
+
+PLACEHOLDERS = ("caption", "motif", "domain", "symmetry")
+RESERVED_METHODS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_domain")
+
+
+def _known_placeholders(prompt: str) -> str:
+    if unknown := set(re.findall(r"\{(\w+)\}", prompt)) - set(PLACEHOLDERS):
+        raise ValueError(f"{{{min(unknown)}}} is no placeholder; use {', '.join(PLACEHOLDERS)}")
+    return prompt
+
+
+def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
+    if len(set(values)) < len(values):
+        raise ValueError("a value is listed twice")
+    return values
+
+
+def _without_nulls(entries: Any) -> Any:
+    """Config files merge, so setting an entry to null is the way to remove it."""
+    return (
+        {name: entry for name, entry in entries.items() if entry is not None} if isinstance(entries, dict) else entries
+    )
+
+
+Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
+Label = Annotated[str, AfterValidator(str.lower)]
+Location = Annotated[str, Field(min_length=1)]
+Strength = Annotated[float, Field(gt=0, le=1)]
+Strengths = Annotated[tuple[Strength, ...], AfterValidator(_distinct)]
+Prompts = Annotated[tuple[Annotated[str, AfterValidator(_known_placeholders)], ...], AfterValidator(_distinct)]
+
+
+class Backbone(Strict):
+    name: Name
+    model: Location
+    layout: Location = "stable-diffusion-v1-5/stable-diffusion-v1-5"
+    size: int = Field(ge=32, le=2048, multiple_of=8)
+
+
+class Compute(Strict):
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    threads: int = Field(1, ge=1)
+    batch_size: int | None = Field(None, ge=1)
+    half_precision: bool = True
+    checkpoint_seconds: float = Field(60, ge=0)
+    model_memory_mb: int = Field(2000, ge=100)
+    seconds_per_step: float = Field(0.06, gt=0)
+
+
+class Cluster(Strict):
+    account: str = ""
+    cpu_partition: str = ""
+    gpu_partition: str = ""
+    gpu_type: str = Field("", pattern=r"^[\w.]*$")
+
+    def resources(self, gpu: bool) -> dict[str, str]:
+        """For the Slurm plugin. What is left empty is the cluster's default."""
+        named = {"slurm_account": self.account, "slurm_partition": self.cpu_partition}
+        if gpu:
+            named |= {"slurm_partition": self.gpu_partition or self.cpu_partition, "gpu_model": self.gpu_type}
+        return {name: value for name, value in named.items() if value}
+
+
+class Lora(Strict):
+    domain: Label = "azulejo"
+    motifs: tuple[Label, ...] | None = None
+    file: Location | None = None
+    trigger: str = ""
+
+
+class Method(Guides):
+    lora: str | None = None
+    lora_scale: float = Field(1, gt=0, le=4)
+    folder: Location | None = None
+    tasks: tuple[Task, ...] = ("img2img", "text2img")
+
+    @model_validator(mode="after")
+    def _folder_stands_alone(self) -> Self:
+        if self.folder and (self.lora or self.shrink or self.control or self.structure or len(self.tasks) != 1):
+            raise ValueError("a method with a folder takes one entry in 'tasks' and no other setting")
+        return self
+
+    def guides(self, task: str) -> Guides:
+        control = tuple(entry.model_copy(update={"tasks": (task,)}) for entry in self.control if task in entry.tasks)
+        return Guides(shrink=self.shrink, control=control, structure=self.structure)
+
+
+class Img2img(Strict):
+    strengths: Strengths = (0.35,)
+    prompts: Prompts = ("{caption}",)
+
+
+class Text2img(Strict):
+    prompts: Prompts = ()
+
+
+class Style(Strict):
+    weights: Weights = Weights()
+    space: Location | None = None
+
+
+class Noise(Strict):
+    strengths: Strengths = Field((0.25, 0.35, 0.45, 0.55, 0.65), min_length=2)
+
+
+class Protocol(Strict):
+    prompts: Prompts = ()
+    rules: FailureRules = FailureRules()
+    corrections: Location | None = None
+
+
+class Motifs(Strict):
+    narrow: tuple[Label, ...] = ("sign", "floral")
+    added: tuple[Label, ...] = ("figure", "landscape", "architecture")
+    designs_per_motif: int = Field(2, ge=1)
+
+
+class UserStudy(Strict):
+    choices: int = Field(30, ge=1, le=500)
+    ratings: int = Field(12, ge=0, le=500)
+    responses: Location | None = None
+
+
+class Config(Strict):
+    annotations: Location
+    results: str = Field(pattern=r"^[^{}]+$")
+    backbone: Backbone
+    controlnets: dict[Hint, Location] = {}
+    encoder: Location
+    compute: Compute = Compute()
+    cluster: Cluster = Cluster()
+    references: Literal["marked", "held_out"] = "marked"
+    distinct_designs: tuple[tuple[str, str], ...] = ()
+    loras: Annotated[dict[Name, Lora], BeforeValidator(_without_nulls)] = {}
+    training: Training = Training()
+    training_runs: int = Field(1, ge=1, le=100)
+    methods: Annotated[dict[Name, Method], BeforeValidator(_without_nulls)]
+    controls: Annotated[tuple[Literal["copy", "autoencoded", "mirrored"], ...], AfterValidator(_distinct)] = ()
+    sampling: Sampling = Sampling()
+    samples: int = Field(8, ge=1, le=100_000)
+    seeds_per_job: int = Field(16, ge=1)
+    img2img: Img2img = Img2img()
+    text2img: Text2img = Text2img()
+    style: Style = Style()
+    noise: Noise = Noise()
+    protocol: Protocol = Protocol()
+    motifs: Motifs = Motifs()
+    user_study: UserStudy = UserStudy()
+    pocket: Pretraining = Pretraining()
+
+    @model_validator(mode="after")
+    def _parts_agree(self) -> Self:
+        for name, method in self.methods.items():
+            if name in RESERVED_METHODS:
+                raise ValueError(f"methods.{name}: that name belongs to a control")
+            if method.lora and method.lora not in self.loras:
+                raise ValueError(f"methods.{name}.lora: '{method.lora}' is not in loras")
+            if missing := {entry.hint for entry in method.control} - set(self.controlnets):
+                raise ValueError(f"methods.{name}.control: controlnets has no model for '{min(missing)}'")
+        for strength in self.img2img.strengths:
+            if not self.sampling.steps_at(strength):
+                raise ValueError(
+                    f"img2img.strengths: {strength} runs none of {self.sampling.steps} steps; raise it or sampling.steps"
+                )
+        if not any(self.variants(task) or method.folder for method in self.methods.values() for task in method.tasks):
+            raise ValueError("methods: nothing is left to generate; keep a method, and a prompt for one of its tasks")
+        return self
+
+    def variants(self, task: str) -> list[tuple[float | None, str]]:
+        """The strengths and prompts of a task."""
+        if task == "text2img":
+            return [(None, prompt) for prompt in self.text2img.prompts]
+        return [(strength, prompt) for strength in self.img2img.strengths for prompt in self.img2img.prompts]
+
+
+def parse_config(raw: dict[str, Any]) -> Config:
+    try:
+        return Config.model_validate(raw)
+    except ValidationError as error:
+        raise InputError("\n".join(f"config: {_explain(fault)}" for fault in error.errors())) from None
+
+
+def _explain(fault: Any) -> str:
+    key, message = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
+    if fault["type"] == "extra_forbidden":
+        schema = Config.model_json_schema()
+        known = {name for model in (schema, *schema["$defs"].values()) for name in model["properties"]}
+        meant = get_close_matches(str(fault["loc"][-1]), known - {fault["loc"][-1]}, 1)
+        return f"{key}: unknown key; " + (f"did you mean '{meant[0]}'?" if meant else "see config/README.md")
+    given = "" if isinstance(fault["input"], dict) else f" (given: {fault['input']!r})"
+    return f"{key}: {message}{given}" if key else str(message)

@@ -1,0 +1,200 @@
+"""The jobs that make images and measure their features. Each set of images is planned once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from azulejo.collection.row import Row
+from azulejo.collection.sources.folder import photos_in
+from azulejo.errors import InputError
+from azulejo.files import digest, paths
+from azulejo.study.adapters import Adapter, Adapters
+from azulejo.study.config import Config, Method
+from azulejo.study.job import Job
+from azulejo.study.sources import Sources, using
+from azulejo.study.tiles import Tiles, caption_of
+
+_SEEDS_PER_REFERENCE = 100_000
+_SETS_PER_JOB = 8
+
+
+@dataclass(frozen=True)
+class ImageSet:
+    """The samples of one method for one reference, strength and prompt."""
+
+    task: str
+    name: str
+    method: Method
+    reference: Row
+    strength: float | None
+    prompt: str
+    adapter: Adapter | None
+
+    @cached_property
+    def folder(self) -> str:
+        variant = paths.variant(self.strength, self.prompt, self.adapter.run if self.adapter else 0)
+        return f"images/{self.task}/{self.name}/{paths.slug(self.reference.id)}/{variant}"
+
+
+def first_seed(reference: str) -> int:
+    """Each reference has seeds of its own, so that references are independent of each other."""
+    return int(digest.of_data(reference), 16) % 10_000 * _SEEDS_PER_REFERENCE
+
+
+class Images:
+    def __init__(self, config: Config, tiles: Tiles, sources: Sources, adapters: Adapters) -> None:
+        self.config, self.tiles, self.sources, self.adapters = config, tiles, sources, adapters
+        self.generated_by: dict[str, list[Job]] = {}
+        self.measured_by: dict[str, Job] = {}
+
+    def sets(
+        self,
+        methods: dict[str, Method],
+        references: Sequence[Row],
+        task: str,
+        variants: Iterable[tuple[float | None, str]],
+    ) -> list[ImageSet]:
+        return [
+            ImageSet(task, name, method, reference, strength, prompt, adapter)
+            for strength, prompt in variants
+            for name, method in methods.items()
+            if task in method.tasks and not method.folder
+            for reference in references
+            for adapter in (self.adapters.runs(method.lora) if method.lora else [None])
+        ]
+
+    def for_study(self, sets: list[ImageSet]) -> list[Job]:
+        """Feature jobs for the main study, whose every set has generation jobs of its own."""
+        by_method_and_reference = defaultdict(list)
+        for one in sets:
+            by_method_and_reference[f"{one.name}/{paths.slug(one.reference.id)}"].append(one)
+            self._generate(one.folder.removeprefix("images/"), [one])
+        return [self._measure(name, own) for name, own in by_method_and_reference.items()]
+
+    def for_experiment(self, experiment: str, sets: list[ImageSet]) -> list[Job]:
+        """Feature jobs that cover these sets. The new sets of a method share jobs, to save model loads."""
+        new = defaultdict(list)
+        for one in sets:
+            if one.folder not in self.measured_by:
+                new[one.task, one.name, one.adapter.run if one.adapter else 0].append(one)
+        for (task, method, run), own in new.items():
+            for start in range(0, len(own), _SETS_PER_JOB):
+                self._generate(
+                    f"{task}/{method}/{experiment}.run{run}.part{start // _SETS_PER_JOB}",
+                    own[start : start + _SETS_PER_JOB],
+                )
+        for method in dict.fromkeys(method for _, method, _ in new):
+            self._measure(
+                f"{method}/{experiment}.all", [one for key, own in new.items() if key[1] == method for one in own]
+            )
+        return list(dict.fromkeys(self.measured_by[one.folder] for one in sets))
+
+    def controls(self, sets: list[ImageSet]) -> Iterator[Job]:
+        """`mirrored` works on the first method's images; the others need only the reference."""
+        kinds = self.config.controls
+        for reference in self.tiles.references if kinds and sets else ():
+            own = [one for one in sets if one.reference is reference]
+            plain = [one for one in own if one.name == own[0].name and not (one.adapter and one.adapter.run)]
+            needs = {
+                "tiles": [self.tiles.own_job(reference)],
+                "images": [job for one in plain for job in self.generated_by[one.folder]],
+            }
+            name = paths.slug(reference.id)
+            job = Job("controls", name, {"kinds": kinds}, needs, load=self.config.samples * len(plain))
+            using(job, self.sources.backbone() if "autoencoded" in kinds else {})
+            yield self._features(f"controls.all/{name}", [job], [reference], 2 * job.load)
+
+    def outside(self) -> Iterator[Job]:
+        """A subfolder named after a reference holds its images; loose images count for every reference."""
+        for name, method in self.config.methods.items():
+            if not method.folder:
+                continue
+            folder, (task,) = self.sources.locate(f"methods.{name}.folder", method.folder), method.tasks
+            files = {path.relative_to(folder).as_posix(): path for path in photos_in(folder)}
+            known = {row.id for row in self.tiles.references}
+            owners = {file: file.partition("/")[0] if "/" in file else "" for file in files}
+            if not files or set(owners.values()) - known - ({""} if task == "text2img" or len(known) == 1 else set()):
+                raise InputError(
+                    f"config: methods.{name}.folder: put the images of {folder} in subfolders named after their references: {', '.join(sorted(known))}"
+                )
+            for reference in self.tiles.references:
+                own = {file: path for file, path in files.items() if owners[file] in ("", reference.id)}
+                hashes = {file: self.sources.inventory.photo(path)["hash"] for file, path in own.items()}
+                label = f"{name}/{paths.slug(reference.id)}"
+                settings = {
+                    "folder": f"images/{task}/{label}",
+                    "task": task,
+                    "method": name,
+                    "reference": reference.id,
+                    "strength": next(iter(self.config.variants(task)), (None,))[0],
+                    "size": self.tiles.size,
+                    "images": hashes,
+                }
+                context = {"images": {file: str(path) for file, path in own.items()}}
+                job = Job(
+                    "import_images", label, settings, {"tiles": [self.tiles.own_job(reference)]}, context, len(own)
+                )
+                yield from [self._features(label, [job], [reference], len(own))] if own else []
+
+    def _generate(self, name: str, sets: list[ImageSet]) -> None:
+        config, first = self.config, sets[0]
+        guides, adapter = first.method.guides(first.task), first.adapter
+        models = self.sources.backbone() | {entry.hint: self.sources.controlnet(entry.hint) for entry in guides.control}
+        jobs = []
+        for start in range(0, config.samples, config.seeds_per_job):
+            samples = range(start, min(start + config.seeds_per_job, config.samples))
+            settings = {
+                "task": first.task,
+                "method": first.name,
+                "guides": guides.model_dump(mode="json"),
+                "sampling": config.sampling.model_dump(mode="json"),
+                "half_precision": config.compute.half_precision,
+                "lora": adapter
+                and {
+                    "name": adapter.name,
+                    "run": adapter.run,
+                    "identity": adapter.identity,
+                    "trigger": adapter.trigger,
+                    "scale": first.method.lora_scale,
+                },
+                "sets": [_describe(one, samples) for one in sets],
+            }
+            needs = {"tiles": list(dict.fromkeys(self.tiles.own_job(one.reference) for one in sets))}
+            load = len(samples) * sum(config.sampling.steps_at(one.strength) + 4 for one in sets)
+            job = using(
+                Job("generate", f"{name}/block-{start // config.seeds_per_job}", settings, needs, load=load), models
+            )
+            if adapter:
+                adapter.lend_to(job)
+            jobs.append(job)
+        self.generated_by |= dict.fromkeys((one.folder for one in sets), jobs)
+
+    def _measure(self, name: str, sets: list[ImageSet]) -> Job:
+        generators = list(dict.fromkeys(job for one in sets for job in self.generated_by[one.folder]))
+        job = self._features(name, generators, [one.reference for one in sets], len(sets) * self.config.samples)
+        self.measured_by |= dict.fromkeys((one.folder for one in sets), job)
+        return job
+
+    def _features(self, name: str, generators: list[Job], references: list[Row], count: float) -> Job:
+        settings = {"table": f"features/{name}.parquet", "layings": {row.id: row.laying for row in references}}
+        needs = {
+            "images": sorted(generators, key=lambda job: job.label),
+            "tiles": list(dict.fromkeys(map(self.tiles.own_job, references))),
+        }
+        return using(Job("features", name, settings, needs, load=count), self.sources.encoder())
+
+
+def _describe(one: ImageSet, samples: range) -> dict[str, Any]:
+    row, offset = one.reference, first_seed(one.reference.id)
+    words = {"caption": caption_of(row), "motif": "" if row.motif == "unknown" else row.motif, "domain": row.domain}
+    return {
+        "folder": one.folder,
+        "reference": row.id,
+        "strength": one.strength,
+        "template": one.prompt,
+        "words": {name: text for name, text in words.items() if f"{{{name}}}" in one.prompt},
+        "laying": row.laying if one.method.structure else "",
+        "seeds": [offset + sample for sample in samples],
+    }

@@ -1,0 +1,81 @@
+"""Where the files and models named in the config are, and what they are."""
+
+import os
+import re
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from azulejo.collection.inventory import Inventory
+from azulejo.errors import InputError
+from azulejo.files.paths import slug
+from azulejo.study.config import Config
+from azulejo.study.job import Job
+
+_HUB_ID = re.compile(r"(\w[\w.-]*/[\w.-]+)(?:@([\w./-]+))?")
+_WEIGHTS = (".safetensors", ".ckpt", ".pth", ".bin")
+
+
+@dataclass(frozen=True)
+class Model:
+    identity: str
+    path: Path | None = None
+    fetch: Job | None = None
+
+
+class Sources:
+    def __init__(self, config: Config, inventory: Inventory, workflow_folder: Path) -> None:
+        self.config, self.inventory, self.workflow_folder = config, inventory, workflow_folder
+        self.models: dict[tuple[str, str], Model] = {}
+
+    def locate(self, key: str, text: str) -> Path:
+        """A path from the working directory or, under `--directory`, from beside the Snakefile."""
+        if (path := self._existing(text)) is None:
+            raise InputError(f"config: {key}: {text} does not exist")
+        return path
+
+    def backbone(self) -> dict[str, Model]:
+        models = {"backbone": self._model("backbone.model", self.config.backbone.model, "backbone")}
+        if (path := models["backbone"].path) and path.is_file():
+            models["layout"] = self._model("backbone.layout", self.config.backbone.layout, "layout")
+        return models
+
+    def controlnet(self, hint: Any) -> Model:
+        return self._model(f"controlnets.{hint}", self.config.controlnets[hint], "controlnet")
+
+    def encoder(self) -> dict[str, Model]:
+        return {"encoder": self._model("encoder", self.config.encoder, "encoder")}
+
+    def _existing(self, text: str) -> Path | None:
+        given = Path(os.path.expanduser(text))
+        return next((path for path in (given, self.workflow_folder / given) if os.path.exists(path)), None)
+
+    def _model(self, key: str, text: str, kind: str) -> Model:
+        if (text, kind) not in self.models:
+            hub = _HUB_ID.fullmatch(text)
+            if hub and not (self._existing(text) or text.endswith(_WEIGHTS) or self._existing(text.partition("/")[0])):
+                fetch = Job("fetch", f"{kind}-{slug(text)}", {"repository": hub[1], "revision": hub[2], "kind": kind})
+                self.models[text, kind] = Model(text, fetch=fetch)
+            else:
+                path = self.locate(key, text)
+                self.models[text, kind] = Model(self._content(key, path, kind), path)
+        return self.models[text, kind]
+
+    def _content(self, key: str, path: Path, kind: str) -> str:
+        """A backbone folder may also hold ControlNets and notes, which are no part of it."""
+        parts = [path]
+        if kind in ("backbone", "layout") and path.is_dir():
+            parts = [path / name for name in ("unet", "vae", "text_encoder", "tokenizer", "scheduler")]
+            if missing := [part.name for part in parts if not part.is_dir()]:
+                raise InputError(
+                    f"config: {key}: {path} has no {missing[0]} folder; give a model in the diffusers layout"
+                )
+        return "-".join(self.inventory.hash(part)[:12] for part in parts)
+
+
+def using(job: Job, models: dict[str, Model]) -> Job:
+    """The job, with these models among its settings and needs."""
+    job.settings["models"] = {role: model.identity for role, model in models.items()}
+    job.context["models"] = {role: str(model.path) for role, model in models.items() if model.path}
+    job.needs |= {f"model {role}": [model.fetch] for role, model in models.items() if model.fetch}
+    return job

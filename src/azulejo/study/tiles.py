@@ -1,0 +1,93 @@
+"""The jobs that turn the sheet into aligned tiles."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+from azulejo.collection.check import must_be_square
+from azulejo.collection.inventory import Inventory
+from azulejo.collection.row import COLUMNS, HELD_OUT, Row
+from azulejo.files.paths import slug
+from azulejo.study.config import Config
+from azulejo.study.job import Job
+
+SHARDS = 4
+
+
+def caption_of(row: Row) -> str:
+    return row.caption or ", ".join([f"{row.domain} tile", *[row.motif] * (row.motif != "unknown")])
+
+
+class Tiles:
+    def __init__(self, config: Config, rows: list[Row], inventory: Inventory) -> None:
+        self.size, self.inventory = config.backbone.size, inventory
+        self.all_rows = sorted(rows, key=lambda row: row.id)
+        self.held_out_designs = {row.design for row in rows if row.role in HELD_OUT}
+        if config.references == "held_out":
+            promoted = {row.id for row in one_per_design([row for row in self.all_rows if row.role in HELD_OUT])}
+            self.all_rows = [replace(row, role="reference") if row.id in promoted else row for row in self.all_rows]
+        self.rows = [row for row in self.all_rows if row.role != "review"]
+        self.references = [row for row in self.rows if row.role == "reference"]
+        self.trainable = [row for row in self.rows if row.role == "train" and row.design not in self.held_out_designs]
+        self.job_of = self._shards() | {
+            row.id: self._align("align_reference", slug(row.id), [row]) for row in self.references
+        }
+        self.own_jobs = {row.id: self.job_of[row.id] for row in self.references}
+
+    def jobs_of(self, rows: list[Row]) -> list[Job]:
+        return sorted({self.job_of[row.id] for row in rows}, key=lambda job: job.label)
+
+    def own_job(self, row: Row) -> Job:
+        """A job for this tile alone, so that what is drawn from it does not depend on its shard."""
+        if row.id not in self.own_jobs:
+            self.own_jobs[row.id] = self._align(
+                "align_reference", f"experiments/{slug(row.id)}", [row], "experiments/tiles"
+            )
+        return self.own_jobs[row.id]
+
+    def records(self) -> list[dict[str, Any]]:
+        """The collection's rows, with nothing that depends on where the folder lies."""
+        records = []
+        for row in self.all_rows:
+            cells = {column: getattr(row, column) for column in COLUMNS}
+            role = "test" if row.role == "train" and row.design in self.held_out_designs else row.role
+            own = {
+                "image": row.image.name,
+                "mask": row.mask.name if row.mask else "",
+                "caption": caption_of(row),
+                "role": role,
+            }
+            records.append(cells | own | {"photo_hash": self.inventory.hash(row.image), "extra": row.extra})
+        return records
+
+    def _shards(self) -> dict[str, Job]:
+        """Training tiles shard by domain and apart from the rest, so that no other row can touch a LoRA."""
+        trainable = {row.id for row in self.trainable}
+        shards = defaultdict(list)
+        for row in self.rows:
+            if row.role != "reference":
+                pool = f"train-{slug(row.domain)}" if row.id in trainable else "held-out"
+                shards[f"{pool}-{int(self.inventory.hash(row.image)[:8], 16) % SHARDS}"].append(row)
+        jobs = {name: self._align("align_tiles", name, rows) for name, rows in shards.items()}
+        return {row.id: jobs[name] for name, rows in shards.items() for row in rows}
+
+    def _align(self, rule: str, name: str, rows: list[Row], folder: str = "tiles") -> Job:
+        tiles = {
+            row.id: {
+                "photo": self.inventory.hash(row.image),
+                "corners": row.corners,
+                "square": must_be_square(row),
+                "symmetry": row.symmetry,
+            }
+            for row in rows
+        }
+        settings = {"size": self.size, "folder": folder, "required": rule == "align_reference", "tiles": tiles}
+        return Job(rule, name, settings, context={"photos": {row.id: str(row.image) for row in rows}}, load=len(rows))
+
+
+def one_per_design(rows: list[Row]) -> list[Row]:
+    """A reference where the design has one, and else its first tile."""
+    chosen: dict[str, Row] = {}
+    for row in sorted(rows, key=lambda row: (row.role != "reference", row.id)):
+        chosen.setdefault(row.design, row)
+    return list(chosen.values())

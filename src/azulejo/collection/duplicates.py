@@ -13,7 +13,7 @@ from azulejo.geometry import tolerant
 from azulejo.geometry.square import MOVES, move
 
 # Checked against the real tiles' designs by `benchmarks/symmetry.py`.
-SAME_DESIGN = 0.65
+SAME_DESIGN = 0.75
 _THUMB = 16
 _CANDIDATES = 3
 _WORTH_CHECKING = 0.45

@@ -1,0 +1,88 @@
+import os
+import shutil
+
+import numpy as np
+import pytest
+from hypothesis import settings
+from studies import POCKET, SHARED, Folder
+
+from azulejo.pocket.painter.tile import Design, paint
+
+settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def painted():
+    def make(motif="floral", group="d4", side=128, seed=0, palette="blue and white", **more):
+        return paint(Design(motif, palette, group, **more), np.random.default_rng(seed), side, harshness=0.2)
+
+    return make
+
+
+@pytest.fixture
+def backbone():
+    import torch
+
+    from azulejo.diffusion.models import load_backbone
+
+    return load_backbone(POCKET).place(torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def finished(tmp_path_factory):
+    """The sample study, run once. Tests that change anything take `study`."""
+    folder = Folder.new(tmp_path_factory.mktemp("finished"))
+    folder.run()
+    return folder
+
+
+@pytest.fixture
+def study(finished, tmp_path):
+    return finished.copy(tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def everything(finished, tmp_path_factory):
+    folder = finished.copy(tmp_path_factory.mktemp("everything") / "study")
+    folder.run("everything")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def shared():
+    if not SHARED.is_dir():
+        pytest.skip("the real photos and SD1.5's configs are not beside the checkout")
+    return SHARED
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    path = os.environ.get("CHROMIUM") or shutil.which("chromium")
+    if not path:
+        assert not os.environ.get("CI"), "CI must test the pages"
+        pytest.skip("no chromium on PATH or in $CHROMIUM")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=["--disable-quic", "--disable-gpu"])
+
+
+@pytest.fixture
+def open_page(browser):
+    """Opens a file offline, and fails the test on any script error or request that is not for a local file."""
+    contexts, faults = [], []
+
+    def open_file(path, width=1280):
+        contexts.append(browser.new_context(viewport={"width": width, "height": 800}, offline=True))
+        page = contexts[-1].new_page()
+        page.set_default_timeout(15_000)
+        page.on("pageerror", faults.append)
+        page.on("requestfailed", lambda request: "ABORTED" in request.failure or faults.append(request.url))
+        page.goto(path.as_uri())
+        return page
+
+    yield open_file
+    for context in contexts:
+        context.close()
+    assert not faults

@@ -1,0 +1,153 @@
+"""Small studies for tests: built in a folder, run in this process or through Snakemake."""
+
+import contextlib
+import csv
+import os
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import yaml
+from snakemake.utils import update_config
+
+from azulejo.collection.inventory import Inventory
+from azulejo.files.tables import read_parquet
+from azulejo.study.config import parse_config
+from azulejo.study.job import closure
+from azulejo.study.plan import Plan
+from azulejo.study.runner import run_job
+from azulejo.study.staleness import pending
+from azulejo.study.targets import Targets
+
+ROOT = Path(__file__).resolve().parent.parent
+POCKET = ROOT / "data/pocket"
+SHARED = ROOT.parent / "shared"
+BIN = Path(sys.executable).parent
+SMALL = {
+    "results": "results",
+    "annotations": "data/annotations.csv",
+    "backbone": {"size": 64},
+    "encoder": "encoder",
+    "compute": {"device": "cpu"},
+    "training": {"steps": 3, "tiles_per_step": 2, "learning_rate": 0.05},
+    "samples": 3,
+    "sampling": {"steps": 4},
+    "noise": {"strengths": [0.35, 0.75]},
+    "protocol": {"prompts": ["green and white scrolls"]},
+    "motifs": {"designs_per_motif": 1},
+}
+# The least that still goes through every rule of the main chain.
+LEAST = {
+    "methods": {"lora_shrink": None, "lora_controlnet": None, "structured": None, "base": None},
+    "text2img": {"prompts": []},
+    "controls": [],
+}
+
+
+def save_small_encoder(folder):
+    import torch
+    from transformers import Dinov2Config, Dinov2Model
+
+    torch.manual_seed(0)
+    config = Dinov2Config(hidden_size=32, num_hidden_layers=1, num_attention_heads=2, image_size=56, patch_size=14)
+    Dinov2Model(config).save_pretrained(folder)
+    preprocessing = '{"crop_size": {"height": 56}, "image_mean": [0.5, 0.5, 0.5], "image_std": [0.2, 0.2, 0.2]}'
+    (folder / "preprocessor_config.json").write_text(preprocessing)
+
+
+class Folder:
+    """A study's working directory. The workflow and the pocket model are the checkout's."""
+
+    def __init__(self, path):
+        self.path = path
+        self.results = path / "results"
+        self.sheet = path / "data/annotations.csv"
+
+    @classmethod
+    def new(cls, path, *changes):
+        shutil.copytree(ROOT / "data", path / "data", ignore=shutil.ignore_patterns("pocket"))
+        save_small_encoder(path / "encoder")
+        (path / "study.yaml").write_text("{}")
+        folder = cls(path)
+        for change in (SMALL, *changes):
+            folder.configure(**change)
+        return folder
+
+    def copy(self, path):
+        """As `scp -r` would: new timestamps, and none of Snakemake's metadata."""
+        shutil.copytree(self.path, path, copy_function=shutil.copyfile, ignore=shutil.ignore_patterns(".snakemake"))
+        return Folder(path)
+
+    def configure(self, **changes):
+        config = yaml.safe_load((self.path / "study.yaml").read_text())
+        update_config(config, changes)
+        (self.path / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+
+    def rows(self):
+        with self.sheet.open(newline="") as file:
+            return list(csv.DictReader(file))
+
+    def write_rows(self, rows):
+        with self.sheet.open("w", newline="") as file:
+            writer = csv.DictWriter(file, list(dict.fromkeys(name for row in rows for name in row)))
+            writer.writeheader()
+            writer.writerows(rows)
+
+    def edit(self, name, /, **cells):
+        self.write_rows([row | cells if row["id"] == name else row for row in self.rows()])
+
+    def keep(self, *names):
+        self.write_rows([row | {"mask": ""} for row in self.rows() if row["id"] in names])
+
+    def table(self, name):
+        return read_parquet(self.results / f"{name}.parquet")
+
+    def stamps(self, pattern):
+        """Changes whenever a file is written again, even with the same bytes."""
+        return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in self.results.glob(pattern)}
+
+    def run(self, *targets):
+        """Do the pending jobs here, sparing each the import of torch. Returns their labels."""
+        with contextlib.chdir(self.path):
+            raw = yaml.safe_load((ROOT / "config/config.yaml").read_text())
+            update_config(raw, yaml.safe_load(Path("study.yaml").read_text()))
+            config = parse_config(raw)
+            goals = Targets(Plan(config, Inventory(), ROOT)).choose(set(targets))
+            waiting = pending(goals, Path(config.results))
+            for job in (job for job in closure(goals) if job in waiting):
+                run_job(job.describe(Path(config.results), config.compute.model_dump()))
+        return {job.label for job in waiting}
+
+    def command(self, *arguments):
+        return [BIN / "snakemake", *arguments, "-s", ROOT / "Snakefile", "--configfile", "study.yaml"]
+
+    def snakemake(self, *arguments, check=True, prefix=(), **environment):
+        path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
+        done = subprocess.run(
+            [*prefix, *self.command(*arguments)],
+            cwd=self.path,
+            env=os.environ | {"PATH": path} | environment,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.STDOUT,
+            text=True,
+        )
+        assert (done.returncode == 0) == check, done.stdout[-4000:]
+        return done.stdout
+
+    def planned(self, *targets, **environment):
+        return jobs_in(self.snakemake(*targets, "-n", **environment))
+
+
+def jobs_in(output):
+    """The labels of the jobs that Snakemake lists, as rule/name."""
+    found = re.findall(r"^\s+output: results/(?:jobs/|(images)/)(\S+?)\.[0-9a-f]{12}\.json", output, re.MULTILINE)
+    return {f"generate/{name}" if images else name for images, name in found}
+
+
+def azulejo(*arguments, check=True, cwd=None):
+    done = subprocess.run([BIN / "azulejo", *map(str, arguments)], capture_output=True, text=True, cwd=cwd)
+    assert (done.returncode == 0) == check, done.stderr
+    assert "Traceback" not in done.stderr
+    return done

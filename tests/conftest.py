@@ -3,13 +3,17 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 from hypothesis import settings
 from studies import POCKET, SHARED, Folder
 
+from azulejo.diffusion.models import load_backbone
 from azulejo.pocket.painter.tile import Design, paint
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
+# As in a job, so that results here and there agree to the bit.
+torch.set_num_threads(1)
 
 
 @pytest.fixture(scope="session")
@@ -22,10 +26,6 @@ def painted():
 
 @pytest.fixture
 def backbone():
-    import torch
-
-    from azulejo.diffusion.models import load_backbone
-
     return load_backbone(POCKET).place(torch.device("cpu"))
 
 

@@ -64,7 +64,7 @@ def _opened(path: Path) -> Iterator[Image.Image]:
 def _to_srgb(image: Image.Image) -> Image.Image:
     profile = image.info.get("icc_profile")
     if image.mode.startswith("I;16"):
-        image = Image.fromarray(((np.asarray(image, np.uint32) + 128) // 257).astype(np.uint8))
+        image = Image.fromarray((np.asarray(image) >> 8).astype(np.uint8))
     elif image.mode in ("I", "F"):
         raise ValueError("32-bit samples have no agreed range; 8 or 16 bits do")
     grey = image.mode in ("1", "L", "LA")

@@ -31,6 +31,10 @@ def sides(quad: Quad) -> NDArray[np.float64]:
     return np.hypot(*(np.roll(quad, -1, axis=0) - quad).T)
 
 
+def area(quad: Quad) -> float:
+    return float(cv2.contourArea(quad.astype(np.float32)))
+
+
 def flaw(quad: Quad) -> str | None:
     """Why ordered corners cannot outline a tile, if they cannot."""
     lengths = sides(quad)
@@ -55,13 +59,13 @@ def transform(points: ArrayLike, mapping: NDArray[np.float64]) -> NDArray[np.flo
 
 
 def aspect(quad: Quad, photo_size: tuple[int, int]) -> float:
-    """`true_aspect`, or 1 where that is nearly so."""
-    ratio = true_aspect(quad, photo_size)
+    """Width over height in reality, or 1 where that is nearly so."""
+    ratio = true_shape(quad, photo_size)[0]
     return 1.0 if 1 / SQUARE_TOLERANCE < ratio < SQUARE_TOLERANCE else ratio
 
 
-def true_aspect(quad: Quad, photo_size: tuple[int, int]) -> float:
-    """Width over height of the rectangle that the corners show in perspective (Zhang and He 2007).
+def true_shape(quad: Quad, photo_size: tuple[int, int]) -> tuple[float, float]:
+    """Width over height of what the corners show in perspective (Zhang and He 2007), and the cosine of its angle.
 
     The focal length is the one that makes the corners right angles, held near a phone's where
     they say little about it.
@@ -72,7 +76,7 @@ def true_aspect(quad: Quad, photo_size: tuple[int, int]) -> float:
     widths, heights = np.linalg.norm(across * scales, axis=1), np.linalg.norm(down * scales, axis=1)
     cosines = (across * down * scales**2).sum(axis=1) / (widths * heights)
     best = np.argmin((cosines / 0.03) ** 2 + (np.log(zooms / 0.9) / 0.6) ** 2)
-    return float(widths[best] / heights[best])
+    return float(widths[best] / heights[best]), float(cosines[best])
 
 
 def bucket(ratio: float, size: int) -> tuple[int, int]:

@@ -68,8 +68,9 @@ def settle(scores: Scores, label: str = "", threshold: float = THRESHOLD) -> str
     best = max(means.values(), default=0.0)
     if not means or (not label and best < threshold):
         return "none"
+    weakest = {group: min(scores[name] for name in GROUPS[group][1:]) for group in means}
     floor = best - _SLACK if label else max(best - _SLACK, threshold - _SLACK / 2)
-    supported = [group for group in means if min(scores[name] for name in GROUPS[group][1:]) >= floor]
+    supported = [group for group in means if weakest[group] >= min(floor, max(weakest.values()))]
     return max(supported, key=lambda group: (len(GROUPS[group]), means[group]))
 
 

@@ -10,8 +10,10 @@ from PIL import Image
 from azulejo.files.atomic import replacing, write_text
 from azulejo.files.png import Picture, write_png
 from azulejo.files.spreadsheet import as_csv
-from azulejo.geometry import quads
+from azulejo.geometry import quads, warp
+from azulejo.geometry.laying import Module, wall
 from azulejo.geometry.square import class_of
+from azulejo.pocket.painter import wear
 from azulejo.pocket.painter.tile import Design, paint
 
 BLUE = "blue and white"
@@ -56,6 +58,19 @@ def photograph(
         for layer in (tile.astype(np.float32), np.ones((height, width), np.float32))
     )
     return np.rint(laid + wall * (1 - cover[..., None])).clip(0, 255).astype(np.uint8), corners
+
+
+def photograph_wall(
+    tile: Picture, block: Module, rng: np.random.Generator, size: tuple[int, int] = (640, 480)
+) -> tuple[Picture, list[quads.Quad]]:
+    """Part of a grouted wall of this tile in perspective, and the corners of all its tiles."""
+    side, across = len(tile), 8
+    grouted = tile.copy()
+    grouted[[0, -1]] = grouted[:, [0, -1]] = rng.uniform(110, 170)
+    seen = (quads.rectangle(4.6, 4.6 * size[1] / size[0]) + 1.7 + rng.uniform(-0.45, 0.45, (4, 2))) * side
+    to_photo = quads.homography(seen, quads.rectangle(*size))
+    cells = [quads.transform((quads.rectangle(1, 1) + place) * side, to_photo) for place in np.ndindex(across, across)]
+    return wear.photograph(warp.rectify(wall(grouted, block, across), seen, size).astype(np.float32), rng, 0.4), cells
 
 
 def write_samples(folder: Path) -> None:

@@ -9,8 +9,8 @@ from scipy.sparse.csgraph import connected_components
 
 from azulejo.collection.align import Photo
 from azulejo.collection.finding.grid import find_grid
-from azulejo.collection.finding.lines import find_lines
-from azulejo.collection.finding.objects import find_objects
+from azulejo.collection.finding.lines import find_lines, unbroken
+from azulejo.collection.finding.objects import find_objects, stand_alone
 from azulejo.files.png import Picture
 from azulejo.geometry import quads, tolerant, warp
 from azulejo.geometry.square import MOVES, move
@@ -55,20 +55,26 @@ def find_tiles(picture: Picture) -> list[Found]:
     sure_cells = [cell for cell in cells if cell.confidence >= CONFIDENT]
     sure_objects = [one for one in objects if one.confidence >= CONFIDENT]
     whole = Found(frame, _cropped(picture, tiled_frame), "whole")
-    if len(sure_cells) >= _MIN_CELLS and (not sure_objects or _fill(sure_cells, sure_objects)):
-        return cells
+    if whole.confidence >= CONFIDENT and not (
+        sure_objects and stand_alone(picture, [one.quad for one in sure_objects])
+    ):
+        # A rosette on a plain ground looks like an object, but has more ornament around it.
+        return cells if _made_of(picture, whole, sure_cells) else [whole]
     if sure_objects:
-        return objects
-    if whole.confidence >= CONFIDENT:
-        return [whole]
+        return (
+            cells if _made_of(picture, max(sure_objects, key=lambda one: quads.area(one.quad)), sure_cells) else objects
+        )
+    if len(sure_cells) >= _MIN_CELLS:
+        return cells
     return objects or [replace(cell, confidence=min(cell.confidence, 0.4)) for cell in cells[:12]] or [whole]
 
 
-def _fill(cells: list[Found], objects: list[Found]) -> bool:
-    """Whether the cells make up most of the objects, which are then blocks of tiles and no panels."""
-    return sum(quads.sides(cell.quad).mean() ** 2 for cell in cells) > 0.55 * sum(
-        quads.sides(one.quad).mean() ** 2 for one in objects
-    )
+def _made_of(picture: Picture, outer: Found, cells: list[Found]) -> bool:
+    """Whether jointed cells fill most of an outline, which is then a block of tiles and no single one."""
+    outline = outer.quad.astype(np.float32)
+    inside = [cell.quad for cell in cells if cv2.pointPolygonTest(outline, cell.quad.mean(0), False) > 0]
+    filled = len(inside) >= _MIN_CELLS and sum(map(quads.area, inside)) > 0.65 * quads.area(outer.quad)
+    return filled and bool(np.quantile(unbroken(picture, inside), 0.3) > 0.5)
 
 
 def _wall(picture: Picture) -> tuple[list[Found], bool]:

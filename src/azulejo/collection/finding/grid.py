@@ -25,6 +25,12 @@ class Grid:
     # How far the joints stand out from other lines, in standard deviations.
     strength: float
 
+    @property
+    def slant(self) -> float:
+        """0 for level rows and upright columns, and 1 for a grid at 45 degrees."""
+        steps = quads.transform(np.eye(2), self.mapping) - quads.transform([0, 0], self.mapping)
+        return float(np.mean(np.sin(2 * np.arctan2(steps[:, 1], steps[:, 0])) ** 2))
+
     def cells(self, size: tuple[int, int]) -> dict[tuple[int, int], quads.Quad]:
         """The cells that lie within the photo, by column and row."""
         places = list(product(range(-_MAX_CELLS, _MAX_CELLS), repeat=2))
@@ -46,7 +52,8 @@ def find_grid(picture: Picture, lines: Lines) -> Grid | None:
     grids = [grid for frame in frames if frame and (grid := _comb(picture, *frame))]
     if not grids:
         return None
-    best = max(grids, key=lambda grid: grid.strength)
+    # Ornament has diagonals of its own, and most walls are laid upright.
+    best = max(grids, key=lambda grid: grid.strength * (1 - 0.3 * grid.slant))
     for _ in range(2):
         best = Grid(_snapped(picture, best), best.strength)
     return best
@@ -59,8 +66,10 @@ def _frontal(first: Array, second: Array, size: tuple[int, int]) -> tuple[Array,
         return None
     centred = np.column_stack([across * np.sign(across[0]), down * np.sign(down[1]), [0, 0, 1]])
     mapping = np.array([[1, 0, size[0] / 2], [0, 1, size[1] / 2], [0, 0, 1]]) @ centred
-    stretch = quads.true_aspect(quads.transform(quads.rectangle(100, 100) - 50, mapping), size) ** 0.5
-    mapping = mapping @ np.diag([1 / stretch, stretch, 1])
+    ratio, skew = quads.true_shape(quads.transform(quads.rectangle(100, 100) - 50, mapping), size)
+    if abs(skew) > 0.35:
+        return None
+    mapping = mapping @ np.diag([ratio**-0.5, ratio**0.5, 1])
     limit = 0.8 * max(size)
     samples = np.stack(np.meshgrid(*[np.linspace(-limit, limit, 161)] * 2), axis=-1).reshape(-1, 2)
     seen = quads.transform(samples, mapping)
@@ -134,15 +143,22 @@ def _teeth(sums: Array, lengths: NDArray[np.intp], periods: Array) -> tuple[Arra
     excess = (share - ndimage.median_filter(share, 25)) * np.sqrt(lengths / lengths.max()) * known
     # Capped, so that one bold edge cannot stand in for a row of joints.
     excess = np.tanh(excess / (6 * max(1.5 * float(np.median(np.abs(excess[known > 0]))), 0.012))) * 6
-    scores, phases, positions = np.zeros(len(periods)), np.zeros(len(periods)), np.arange(len(sums))
+    scores, phases = np.zeros((2, len(periods)))
     for at, period in enumerate(periods):
         # Tiles laid by hand are out of line by a percent or so.
         near = ndimage.maximum_filter1d(excess, 2 * round(0.012 * period) + 1)
-        bins = (positions % period).astype(np.intp)
-        totals, counts = np.bincount(bins, (near - np.average(near, weights=known)) * known), np.bincount(bins, known)
-        combs = totals / np.maximum(counts, 3) ** 0.6
-        scores[at], phases[at] = combs.max(), combs.argmax() + 0.5
-    return scores, phases - 0.5
+        places = np.rint(np.arange(int(period))[:, None] + period * np.arange(len(sums) // period + 1)).astype(np.intp)
+        teeth, seen = (
+            np.append(values, 0)[np.minimum(places, len(sums))]
+            for values in ((near - np.average(near, weights=known)) * known, known)
+        )
+        even, odd = (teeth[:, first::2].sum(1) / np.maximum(seen[:, first::2].sum(1), 1) for first in (0, 1))
+        # Judged mostly by the weaker half, as every second line of too fine a comb runs through the tiles.
+        combs = (
+            (0.7 * np.minimum(even, odd) + 0.15 * (even + odd)) * seen.sum(1) ** 0.4 * np.minimum(seen.sum(1) / 3, 1)
+        )
+        scores[at], phases[at] = combs.max(), combs.argmax()
+    return scores, phases
 
 
 def _snapped(picture: Picture, grid: Grid) -> Array:

@@ -17,8 +17,8 @@ _BAND = 6
 
 def find_objects(picture: Picture) -> list[tuple[quads.Quad, float]]:
     """Outlines that do not overlap, with a confidence from 0 to 1, the surest first."""
-    lab = cv2.GaussianBlur(cv2.cvtColor(picture.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), (0, 0), 0.8)
-    busy = np.sqrt(sum(np.square(cv2.Sobel(lab, -1, *order) / 8).sum(axis=2) for order in ((1, 0), (0, 1))))
+    lab = _lab(picture)
+    busy = _busyness(lab)
     rough: list[quads.Quad] = []
     for quad in _blobs(lab, busy):
         if all(quads.overlap(quad, other) < 0.96 for other in rough):
@@ -30,33 +30,50 @@ def find_objects(picture: Picture) -> list[tuple[quads.Quad, float]]:
     ]
     kept: list[tuple[quads.Quad, float]] = []
     # Of a frame and what it frames, the outer one is the object.
-    for quad, confidence in sorted(scored, key=lambda entry: -(entry[1] ** 2) * _area(entry[0]) ** 0.5):
+    for quad, confidence in sorted(scored, key=lambda entry: -(entry[1] ** 2) * quads.area(entry[0]) ** 0.5):
         if confidence > 0.15 and all(quads.overlap(quad, other) < 0.02 for other, _ in kept):
             kept.append((quad, confidence))
     return sorted(kept, key=lambda entry: -entry[1])
 
 
-def _area(quad: quads.Quad) -> float:
-    return float(cv2.contourArea(quad.astype(np.float32)))
+def stand_alone(picture: Picture, outlines: list[quads.Quad]) -> bool:
+    """Whether nothing is painted outside these outlines."""
+    covered = cv2.fillPoly(
+        np.zeros(picture.shape[:2], np.uint8), [np.rint(quad).astype(np.int32) for quad in outlines], 1
+    )
+    outside = cv2.dilate(covered, np.ones((2 * _BAND + 1,) * 2)) == 0
+    busy = _busyness(_lab(picture))
+    return bool(outside.any() and (busy[outside] > 0.5 * np.quantile(busy[covered > 0], 0.9)).mean() < 0.02)
+
+
+def _lab(picture: Picture) -> NDArray[np.float32]:
+    return np.asarray(
+        cv2.GaussianBlur(cv2.cvtColor(picture.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), (0, 0), 0.8), np.float32
+    )
+
+
+def _busyness(lab: NDArray[np.float32]) -> NDArray[np.float32]:
+    """The colour gradient, in Lab units per pixel."""
+    return np.asarray(np.hypot(*(np.linalg.norm(cv2.Sobel(lab, -1, *order), axis=2) / 8 for order in ((1, 0), (0, 1)))))
 
 
 def _blobs(lab: NDArray[np.float32], busy: NDArray[np.float32]) -> Iterator[quads.Quad]:
     """Four-sided regions that differ from the photo's rim in colour or are enclosed by edges, at several thresholds."""
     height, width = busy.shape
-    foreign = np.linalg.norm(lab - _background(lab), axis=2)
-    blue = np.linalg.norm((lab - _background(lab))[..., 1:], axis=2)
-    masks = (
-        [foreign > level for level in (6, 10, 16, 25, 38)]
-        + [blue > level for level in (6, 12, 20)]
-        + [busy > level for level in (1, 2, 4, 7)]
+    foreign = lab - _background(lab)
+    maps = (
+        (np.linalg.norm(foreign, axis=2), (6, 10, 16, 25, 38)),
+        (np.linalg.norm(foreign[..., 1:], axis=2), (6, 12, 20)),
+        (busy, (1, 2, 4, 7)),
     )
+    masks = (values > level for values, levels in maps for level in levels)
     for mask in masks:
         filled = ndimage.binary_fill_holes(cv2.morphologyEx(mask.astype(np.uint8), cv2.MORPH_CLOSE, np.ones((5, 5))))
         solid = cv2.morphologyEx(filled.astype(np.uint8), cv2.MORPH_OPEN, np.ones((11, 11)))
         for contour in cv2.findContours(solid, cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)[0]:
             area = cv2.contourArea(contour)
             quad = quads.enclosing(contour + 0.5) if _MIN_AREA < area / (height * width) < 0.95 else None
-            if quad is not None and area > 0.8 * _area(quad) and not quads.flaw(quad):
+            if quad is not None and area > 0.8 * quads.area(quad) and not quads.flaw(quad):
                 yield quad
 
 

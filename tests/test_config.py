@@ -1,0 +1,64 @@
+"""What `snakemake -n` refuses, with a message and no traceback."""
+
+import pytest
+import yaml
+from studies import ROOT
+
+from azulejo.errors import InputError
+from azulejo.study.config import Config
+
+
+def test_faults_in_the_config_are_named_together(study):
+    study.configure(sampels=3, training={"rank": 0}, methods={"lora": {"shrink": {"factr": 2}}})
+    output = study.snakemake("-n", check=False)
+    assert "sampels: unknown key; did you mean 'samples'?" in output
+    assert "training.rank" in output and "methods.lora.shrink.factr" in output and "Traceback" not in output
+
+
+def test_a_bad_row_is_named(study):
+    study.edit("scroll-02", corners="1 2 3")
+    output = study.snakemake("-n", check=False)
+    assert "annotations.csv, row 3: corners" in output and "Traceback" not in output
+
+
+def test_an_impossible_experiment_stops_only_when_it_is_asked_for(study):
+    study.configure(motifs={"added": ["ships"]})
+    assert study.planned() == {"provenance/study"}
+    output = study.snakemake("-n", "motifs", check=False)
+    assert "motifs.added ['ships']" in output and "Traceback" not in output
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        ({"img2img": {"strengths": [0.1]}}, "runs none of 4 steps"),
+        ({"text2img": {"prompts": ["{colour}"]}}, "no placeholder"),
+        ({"methods": {"lora": {"lora": "other"}}}, "'other' is not in loras"),
+        ({"loras": {"azulejo": {"domain": "textile"}}}, "nothing to train on"),
+        ({"backbone": {"model": "data/nothing"}}, "data/nothing does not exist"),
+        ({"backbone": {"name": "sd15"}}, "holds results of the backbone 'pocket'"),
+        ({"results": "data"}, "inside the results folder"),
+        ({"style": {"space": "results/style_space.json"}}, "inside the results folder"),
+    ],
+)
+def test_impossible_values(study, change, words):
+    study.configure(**change)
+    with pytest.raises(InputError, match=words):
+        study.run()
+
+
+def test_the_study_s_own_config_plans_without_its_weights(study):
+    (study.path / "study.yaml").write_text((ROOT / "config/sd15.yaml").read_text())
+    output = study.snakemake("-n")
+    assert output.count("rule fetch:") == 4 and "results/sd15/" in output
+
+
+def test_every_key_is_explained():
+    schema, manual = Config.model_json_schema(), (ROOT / "config/README.md").read_text()
+    keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
+    assert not [key for key in keys if not any(f"{before}{key}{after}" in manual for before in "`." for after in "`.")]
+
+
+def test_the_conda_environment_has_the_package_s_pins():
+    pins = yaml.safe_load((ROOT / "envs/azulejo.yaml").read_text())["dependencies"][-1]["pip"]
+    assert set(pins) < set((ROOT / "envs/requirements.txt").read_text().split())

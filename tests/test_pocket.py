@@ -1,0 +1,68 @@
+import numpy as np
+import pocket as benchmark
+import pytest
+import torch
+from studies import POCKET, Folder
+
+from azulejo.diffusion.checkpoint import Checkpoint
+from azulejo.diffusion.models import load_backbone, load_controlnet
+from azulejo.diffusion.tensors import to_signed
+from azulejo.geometry.square import move
+from azulejo.pocket.fit import fit
+
+
+def test_the_shipped_model_is_at_most_25_mb():
+    assert sum(path.stat().st_size for path in POCKET.rglob("*.*")) <= 25e6
+
+
+def test_the_round_trip_keeps_real_tiles(backbone, shared):
+    psnr, chroma = benchmark.round_trip(backbone)
+    assert psnr >= 22 and chroma >= 0.85
+
+
+def test_the_autoencoder_commutes_with_a_quarter_turn(backbone, painted):
+    def round_trip(picture):
+        return backbone.decode(backbone.encode(to_signed(picture[None]))[0])
+
+    tile = painted("landscape", "none")
+    assert torch.allclose(round_trip(move(tile, "rot90")), round_trip(tile).rot90(1, (2, 3)), atol=2e-3)
+
+
+def test_palette_words_steer_it(backbone):
+    assert benchmark.palette_steering(backbone, ["green and white", "red and white", "white on blue"], seeds=1) == 1
+
+
+def test_each_hint_raises_edge_agreement(backbone):
+    agreement = benchmark.edge_agreement(backbone, tiles=1)
+    assert min(agreement[hint] for hint in ("tile", "canny", "lineart")) > agreement["no hint"] + 0.1
+
+
+def test_pretraining_resumes_exactly(tmp_path):
+    def train(name, stop_at=None):
+        torch.manual_seed(0)
+        model = torch.nn.Linear(16, 16)
+
+        def loss_at(rng, progress):
+            if progress == stop_at:
+                raise KeyboardInterrupt
+            return (model(torch.randn(4, 16)) - rng.random()).square().mean()
+
+        fit(model, loss_at, 4, 0.1, Checkpoint(tmp_path / name, "", 0))
+        return model.weight
+
+    with pytest.raises(KeyboardInterrupt):
+        train("stopped", 0.5)
+    assert torch.equal(train("stopped", 0.0), train("whole"))
+
+
+@pytest.mark.slow
+def test_the_target_builds_a_model_that_loads_and_leaves_the_shipped_one(tmp_path):
+    shipped = {path: path.stat().st_mtime_ns for path in POCKET.rglob("*")}
+    study = Folder.new(
+        tmp_path, {"pocket": {"pictures": 12, "vae_steps": 2, "text_steps": 2, "unet_steps": 2, "controlnet_steps": 2}}
+    )
+    assert "New pocket model" in study.snakemake("pocket", "-c2")
+    built = load_backbone(study.results / "pocket_build/model")
+    assert load_controlnet(study.results / "pocket_build/model/controlnet", built).config.in_channels == 6
+    assert np.isfinite(built.embed(["floral"]).numpy()).all()
+    assert shipped == {path: path.stat().st_mtime_ns for path in POCKET.rglob("*")}

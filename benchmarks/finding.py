@@ -40,7 +40,8 @@ def painted() -> None:
     for kind, found in errors.items():
         wrong, doubtful = np.flatnonzero(np.isfinite(found) & (np.array(found) > 0.05)), np.isinf(found).sum()
         print(
-            f"Painted, {kind}: median corner error {np.median(found):.2%}; of {TRIALS}, {doubtful} set aside, {len(wrong)} wrong {wrong}"
+            f"Painted, {kind}: median corner error {np.median(found):.2%}; of {TRIALS}, {doubtful} set aside,"
+            f" {len(wrong)} wrong {wrong}"
         )
 
 

@@ -30,7 +30,8 @@ def main() -> None:
     shipped = hits(tolerant.THRESHOLD)
     print(f"Classes right, threshold fitted without the tile's design: {held_out} of {len(tiles)}")
     print(
-        f"With the shipped threshold: {sum(shipped)}; wrong: {[row.id for hit, (row, _) in zip(shipped, tiles, strict=True) if not hit]}"
+        f"With the shipped threshold: {sum(shipped)}; wrong:"
+        f" {[row.id for hit, (row, _) in zip(shipped, tiles, strict=True) if not hit]}"
     )
     pictures, design_of = {row.id: picture for row, picture in tiles}, {row.id: row.design for row, _ in tiles}
     names, copies = list(pictures), Counter(designs)
@@ -38,7 +39,8 @@ def main() -> None:
     linked = {name for pair in pairs for name in pair if design_of[pair[0]] == design_of[pair[1]]}
     false = sum(design_of[first] != design_of[second] for first, second in pairs)
     print(
-        f"Tiles linked to a copy: {len(linked)} of the {sum(copies[one] > 1 for one in designs)} that have one; false links: {false}"
+        f"Tiles linked to a copy: {len(linked)} of the {sum(copies[one] > 1 for one in designs)} that have one; false"
+        f" links: {false}"
     )
 
 

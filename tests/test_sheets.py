@@ -40,7 +40,8 @@ def essence(path):
     [
         CLEAN.encode(),
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
-        "Tiles of Macao;;\n\nID;Image;Corners;Role;Caption\n;;;;\n007;São 澳門.png;10,5 10 90 12 88 70 12 68;Reference;blue, white\n".encode(),
+        "Tiles of Macao;;\n\nID;Image;Corners;Role;Caption\n;;;;\n007;São 澳門.png;10,5 10 90 12 88 70 12"
+        " 68;Reference;blue, white\n".encode(),
         "id\timage\tcorners\trole\tcaption\n007\tSão 澳門.png\t10.5,10 90,12 88,70 12,68\treference\tblue, white\n".encode(
             "utf-16"
         ),

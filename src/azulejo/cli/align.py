@@ -133,7 +133,8 @@ def _tell(rows: list[Row], sheet: Path, page: Path) -> None:
         print(f"{photo}: tile not found with confidence; set aside for review", file=sys.stderr)
     if not (roles["train"] and roles["reference"]):
         print(
-            "A study needs a reference and a training tile of different designs; add photos, or accept tiles in the review.",
+            "A study needs a reference and a training tile of different designs; add photos, or accept tiles in the"
+            " review.",
             file=sys.stderr,
         )
     print(", ".join(f"{roles[role]} {role}" for role in ROLES))

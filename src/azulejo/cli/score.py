@@ -153,7 +153,8 @@ def _embed(pictures: list[Picture], encoder: str, space: Space | None) -> list[A
         )
         if identity != space.encoder_identity:
             raise InputError(
-                f"the style space was fitted with the encoder {space.encoder}, not {encoder}; give that one as --encoder"
+                f"the style space was fitted with the encoder {space.encoder}, not {encoder}; give that one as"
+                " --encoder"
             )
     from azulejo.compute import Batches, claim_device
     from azulejo.metrics.semantic import Encoder

@@ -48,7 +48,10 @@ def copies_between(
 
 
 def leak_message(training: str, held_out: str, design: str, found: float) -> str:
-    return f"training tile '{training}' looks like held-out tile '{held_out}' (likeness {found:.2f}); set its design to '{design}'"
+    return (
+        f"training tile '{training}' looks like held-out tile '{held_out}' (likeness {found:.2f}); set its design to"
+        f" '{design}'"
+    )
 
 
 def likeness(first: Picture, second: Picture) -> float:

@@ -42,7 +42,8 @@ def read_mask(path: Path, shape: tuple[int, ...]) -> Mask:
     lost = np.asarray(read_photo(path).mean(axis=2) > 127)
     if lost.shape != shape:
         raise InputError(
-            f"{path} is {lost.shape[1]} x {lost.shape[0]} px but its picture is {shape[1]} x {shape[0]}; draw the mask at that size"
+            f"{path} is {lost.shape[1]} x {lost.shape[0]} px but its picture is {shape[1]} x {shape[0]}; draw the mask"
+            " at that size"
         )
     if lost.all() or not lost.any():
         raise InputError(

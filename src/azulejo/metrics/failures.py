@@ -14,7 +14,9 @@ TAGS = {name: name.replace("_", " ") for name in FailureRules.model_fields}
 
 def describe(rules: FailureRules) -> dict[str, str]:
     return {
-        "diagonal drift": f"the reference is diagonal and the tolerant index is under {rules.diagonal_drift:g} on the better axis",
+        "diagonal drift": (
+            f"the reference is diagonal and the tolerant index is under {rules.diagonal_drift:g} on the better axis"
+        ),
         "seam break": f"the seam ratio under the tile's own laying is over {rules.seam_break:g}",
         "wallpaper repetition": f"the strokes correlate over {rules.wallpaper_repetition:g} with a shifted copy",
         "over smoothing": f"detail is under {rules.over_smoothing:g} times the real tiles' median",

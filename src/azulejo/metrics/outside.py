@@ -11,6 +11,7 @@ def at_common_size(picture: Picture, size: int | tuple[int, int] | list[int], na
     width, height = quads.bucket(ratio, size) if isinstance(size, int) else size
     if not 1 / quads.SQUARE_TOLERANCE < ratio * height / width < quads.SQUARE_TOLERANCE:
         raise InputError(
-            f"{name} is {ratio:.2f} to 1 but its reference is {width / height:.2f} to 1; crop it, or score it as text2img"
+            f"{name} is {ratio:.2f} to 1 but its reference is {width / height:.2f} to 1; crop it, or score it as"
+            " text2img"
         )
     return warp.resize(picture, (width, height))

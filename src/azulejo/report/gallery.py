@@ -49,7 +49,10 @@ def galleries(metrics: pd.DataFrame, tiles: pd.DataFrame, methods: list[str]) ->
                     "tile": tile,
                     "prompt": prompt,
                     "methods": names,
-                    "title": f"{labels.setting(str(task), strength)} · {class_of(str(tile['group'])).replace('none', 'no')} symmetry",
+                    "title": (
+                        f"{labels.setting(str(task), strength)} · {class_of(str(tile['group'])).replace('none', 'no')}"
+                        " symmetry"
+                    ),
                     "rows": list(zip_longest(*(columns[name] for name in names))),
                     "wall": _turns(block) if tile["laying"] != "none" else None,
                 }

@@ -150,7 +150,8 @@ def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
     for name, lora in study.settings["loras"].items():
         if lora["tiles"] is None:
             notes.append(
-                f"The LoRA '{name}' was trained elsewhere. This report cannot know what was held out from it, so its scores may flatter it."
+                f"The LoRA '{name}' was trained elsewhere. This report cannot know what was held out from it, so its"
+                " scores may flatter it."
             )
         elif lora["pinned"]:
             notes.append(
@@ -159,15 +160,18 @@ def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
     for method in study.settings["methods"]:
         if method["control"]:
             notes.append(
-                f"{method['name']} takes its hint from the reference, which hands it part of the answer: read its SSIM, PSNR and symmetry with that in mind."
+                f"{method['name']} takes its hint from the reference, which hands it part of the answer: read its SSIM,"
+                " PSNR and symmetry with that in mind."
             )
         if method["structure"] and method["structure"]["exact"]:
             notes.append(
-                f"{method['name']} is symmetric by construction, as the control 'mirrored' is: judge it by detail, seams and style."
+                f"{method['name']} is symmetric by construction, as the control 'mirrored' is: judge it by detail,"
+                " seams and style."
             )
         if method["folder"]:
             notes.append(
-                f"{method['name']} was made elsewhere: its images are unpaired and resized, and this report cannot know what was held out from it."
+                f"{method['name']} was made elsewhere: its images are unpaired and resized, and this report cannot know"
+                " what was held out from it."
             )
     if invalid := (~metrics["valid"]).sum():
         notes.append(f"{invalid} images are black or flat. They are shown and counted, but are in no mean.")
@@ -183,7 +187,8 @@ def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
     ]
     if len(doubtful := tiles.index[tiles["role"] == "review"]):
         notes.append(
-            f"{len(doubtful)} tiles are set aside for review and take no part: {', '.join(doubtful[:20])}{'…' * (len(doubtful) > 20)}."
+            f"{len(doubtful)} tiles are set aside for review and take no part:"
+            f" {', '.join(doubtful[:20])}{'…' * (len(doubtful) > 20)}."
         )
     contradicted = tiles["contradiction"].dropna()
     return notes + [f"Tile {name} is {text}." for name, text in contradicted[contradicted != ""].head(20).items()]

@@ -20,7 +20,10 @@ def noise(summary: pd.DataFrame, metrics: pd.DataFrame) -> Section:
         "trade_off": "What more freedom costs.",
     }
     text = [
-        "The strength k is how much noise is put on the input before it is redrawn. Every strength uses the same seeds.",
+        (
+            "The strength k is how much noise is put on the input before it is redrawn. Every strength uses the same"
+            " seeds."
+        ),
         _invalid(metrics),
     ]
     return _section(
@@ -50,12 +53,19 @@ def protocol(
         ),
     ]
     text = [
-        "Each prompt is drawn with the same seeds for every method. The overall CSCI is the geometric mean over prompts.",
-        f"{(metrics['tags'] != metrics['rule_tags']).sum()} images have corrected tags. To correct more, copy failures.csv out of the "
-        "results, edit its tags, and name it as protocol.corrections in the config.",
-        f"{outdated} rows of the corrections are for images that have since changed, and are not used."
-        if outdated
-        else "",
+        (
+            "Each prompt is drawn with the same seeds for every method. The overall CSCI is the geometric mean over"
+            " prompts."
+        ),
+        (
+            f"{(metrics['tags'] != metrics['rule_tags']).sum()} images have corrected tags. To correct more, copy"
+            " failures.csv out of the results, edit its tags, and name it as protocol.corrections in the config."
+        ),
+        (
+            f"{outdated} rows of the corrections are for images that have since changed, and are not used."
+            if outdated
+            else ""
+        ),
         _invalid(metrics),
     ]
     section = _section(
@@ -100,7 +110,10 @@ def motifs(
         ),
     ]
     text = [
-        f"The narrow LoRA saw only {', '.join(narrow)}. The wide one also saw {', '.join(added)}. Neither saw the tiles below.",
+        (
+            f"The narrow LoRA saw only {', '.join(narrow)}. The wide one also saw {', '.join(added)}. Neither saw the"
+            " tiles below."
+        ),
         _invalid(metrics),
     ]
     section = _section(
@@ -186,10 +199,18 @@ def ratings(
         tables.shown("fitted", f"{mark}Fitted weights and scale", fitted),
     ]
     text = [
-        "These raters are simulated. The numbers test the analysis, and are not findings."
-        if simulated
-        else "To score with the fitted space, copy fitted_space.json out of the results and name it as style.space in the config.",
-        f"Raters left out for a missed attention check: {inattentive}. Held-out rows predict each answer without its rater and without its tile.",
+        (
+            "These raters are simulated. The numbers test the analysis, and are not findings."
+            if simulated
+            else (
+                "To score with the fitted space, copy fitted_space.json out of the results and name it as style.space"
+                " in the config."
+            )
+        ),
+        (
+            f"Raters left out for a missed attention check: {inattentive}. Held-out rows predict each answer without"
+            " its rater and without its tile."
+        ),
     ]
     section = _section(
         "user_study",

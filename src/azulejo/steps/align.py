@@ -33,7 +33,8 @@ def run(work: Work) -> Done:
         set_aside = found["confidence"] < CONFIDENT
         if set_aside and work.settings["required"]:
             raise InputError(
-                f"no tile was found with confidence in the photo of '{name}'; give its corners, for instance with `azulejo align`"
+                f"no tile was found with confidence in the photo of '{name}'; give its corners, for instance with"
+                " `azulejo align`"
             )
         settled = {
             "group": tolerant.settle(found["scores"], row["symmetry"]),

@@ -17,7 +17,8 @@ def run(work: Work) -> Done:
         designs = roles[first][1], roles[second][1]
         if frozenset(designs) not in distinct:
             leaks[first] = (
-                f"{leak_message(first, second, designs[1], likeness)}, or add {list(designs)} to distinct_designs if they do differ"
+                f"{leak_message(first, second, designs[1], likeness)}, or add {list(designs)} to distinct_designs if"
+                " they do differ"
             )
     if leaks:
         raise InputError("\n".join(leaks.values()))

@@ -31,7 +31,8 @@ def run(work: Work) -> Done:
     kept = answers[~answers["check"] & ~answers["rater"].isin(inattentive)].reset_index(drop=True)
     if len(kept) < calibration.MIN_ANSWERS or not space.usable:
         raise InputError(
-            f"{len(kept)} answers passed the attention checks; the fit needs {calibration.MIN_ANSWERS}, and a style space of five designs"
+            f"{len(kept)} answers passed the attention checks; the fit needs {calibration.MIN_ANSWERS}, and a style"
+            " space of five designs"
         )
     trials = calibration.trials_of(kept, _features(work, kept, tiles, space.size), tiles, space)
     fitted = calibration.calibrate(trials, tiles, space, simulated)
@@ -52,7 +53,8 @@ def _features(work: Work, answers: pd.DataFrame, tiles: pd.DataFrame, size: int)
             places += [work.results / tiles["image"][name]] if name in tiles.index else []
             if not (found := [place for place in places if place.is_file()]):
                 raise InputError(
-                    f"{source}: '{name}' is no picture of the rating page, no tile id, and no file beside the sheet; correct it"
+                    f"{source}: '{name}' is no picture of the rating page, no tile id, and no file beside the sheet;"
+                    " correct it"
                 )
             paths[name] = found[0]
     requests = [

@@ -66,7 +66,8 @@ class Adapters:
         if not rows:
             motifs = f" with a motif in {list(lora.motifs)}" if lora.motifs is not None else ""
             raise InputError(
-                f"LoRA '{name}' has nothing to train on: no design of domain '{lora.domain}'{motifs} has only the role 'train'"
+                f"LoRA '{name}' has nothing to train on: no design of domain '{lora.domain}'{motifs} has only the role"
+                " 'train'"
             )
         training = self.config.training.model_copy(update={"seed": self.config.training.seed + run})
         examples = {
@@ -91,7 +92,8 @@ class Adapters:
         for row in self.tiles.rows:
             if row.role in HELD_OUT and (row.design in record["designs"] or row.id in record["tiles"]):
                 raise InputError(
-                    f"{row.where}: '{row.id}' is held out, but the pinned LoRA {text} was trained on it or its design; change its role or unpin"
+                    f"{row.where}: '{row.id}' is held out, but the pinned LoRA {text} was trained on it or its design;"
+                    " change its role or unpin"
                 )
         # Pinning the very adapter that these results were made with changes no image.
         for path in Path(self.config.results, paths.manifest_folder("train_lora")).glob(f"{name}-run0.*.json"):

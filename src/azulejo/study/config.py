@@ -174,7 +174,8 @@ class Config(Strict):
         for strength in self.img2img.strengths:
             if not self.sampling.steps_at(strength):
                 raise ValueError(
-                    f"img2img.strengths: {strength} runs none of {self.sampling.steps} steps; raise it or sampling.steps"
+                    f"img2img.strengths: {strength} runs none of {self.sampling.steps} steps; raise it or"
+                    " sampling.steps"
                 )
         if not any(self.variants(task) or method.folder for method in self.methods.values() for task in method.tasks):
             raise ValueError("methods: nothing is left to generate; keep a method, and a prompt for one of its tasks")

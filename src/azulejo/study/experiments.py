@@ -54,7 +54,8 @@ def motifs(plan: Plan) -> Job:
     )
     if plan.adapters.rows_for(narrow) == plan.adapters.rows_for(wide):
         raise InputError(
-            f"no training tile of domain '{domain}' has a motif in motifs.added {list(settings.added)}; label some in the sheet"
+            f"no training tile of domain '{domain}' has a motif in motifs.added {list(settings.added)}; label some in"
+            " the sheet"
         )
     methods = {
         "base": _plain(plan),

@@ -27,7 +27,8 @@ def protect_inputs(config: Config, tiles: Tiles, sources: Sources, adapters: Ada
     for path in inputs:
         if path.resolve().is_relative_to(results):
             raise InputError(
-                f"{path} lies inside the results folder, where jobs replace files; copy it out, or choose another results folder"
+                f"{path} lies inside the results folder, where jobs replace files; copy it out, or choose another"
+                " results folder"
             )
     if (
         inputs[0].is_dir()
@@ -44,7 +45,8 @@ def protect_inputs(config: Config, tiles: Tiles, sources: Sources, adapters: Ada
             and adapter.file.resolve().parent != results / paths.lora_folder(name, 0)
         ):
             raise InputError(
-                f"config: loras.{name}.file: another LoRA's training could replace {adapter.file}; copy it out of the results folder"
+                f"config: loras.{name}.file: another LoRA's training could replace {adapter.file}; copy it out of the"
+                " results folder"
             )
 
 
@@ -61,8 +63,9 @@ def claim_results(config: Config, sources: Sources) -> dict[str, str]:
         same_place = owner["model"].partition("@")[0] == claim["model"].partition("@")[0]
         if owner["name"] != claim["name"] or not (same_place or owner["identity"] == claim["identity"]):
             raise InputError(
-                f"{config.results} holds results of the backbone '{owner['name']}' ({owner['model']}), not of "
-                f"'{claim['name']}' ({claim['model']}); add the --configfile that made them, or choose another results folder"
+                f"{config.results} holds results of the backbone '{owner['name']}' ({owner['model']}), not of"
+                f" '{claim['name']}' ({claim['model']}); add the --configfile that made them, or choose another results"
+                " folder"
             )
     return claim
 

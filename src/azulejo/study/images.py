@@ -117,7 +117,8 @@ class Images:
             owners = {file: file.partition("/")[0] if "/" in file else "" for file in files}
             if not files or set(owners.values()) - known - ({""} if task == "text2img" or len(known) == 1 else set()):
                 raise InputError(
-                    f"config: methods.{name}.folder: put the images of {folder} in subfolders named after their references: {', '.join(sorted(known))}"
+                    f"config: methods.{name}.folder: put the images of {folder} in subfolders named after their"
+                    f" references: {', '.join(sorted(known))}"
                 )
             for reference in self.tiles.references:
                 own = {file: path for file, path in files.items() if owners[file] in ("", reference.id)}
@@ -151,14 +152,16 @@ class Images:
                 "guides": guides.model_dump(mode="json"),
                 "sampling": config.sampling.model_dump(mode="json"),
                 "half_precision": config.compute.half_precision,
-                "lora": adapter
-                and {
-                    "name": adapter.name,
-                    "run": adapter.run,
-                    "identity": adapter.identity,
-                    "trigger": adapter.trigger,
-                    "scale": first.method.lora_scale,
-                },
+                "lora": (
+                    adapter
+                    and {
+                        "name": adapter.name,
+                        "run": adapter.run,
+                        "identity": adapter.identity,
+                        "trigger": adapter.trigger,
+                        "scale": first.method.lora_scale,
+                    }
+                ),
                 "sets": [_describe(one, samples) for one in sets],
             }
             needs = {"tiles": list(dict.fromkeys(self.tiles.own_job(one.reference) for one in sets))}

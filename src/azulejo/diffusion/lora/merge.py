@@ -43,7 +43,8 @@ def merge_adapter(backbone: Backbone, path: Path, scale: float = 1.0) -> None:
             unused.append(key)
     if unused or not found:
         raise InputError(
-            f"{path}: {len(unused)} keys would go unused, such as {unused[:3]}; give a plain LoRA made for this backbone"
+            f"{path}: {len(unused)} keys would go unused, such as {unused[:3]}; give a plain LoRA made for this"
+            " backbone"
         )
     for (owner, name), parts in found.items():
         weight = layers[owner, name].weight

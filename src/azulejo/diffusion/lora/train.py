@@ -26,7 +26,7 @@ def train(
     backbone: Backbone, examples: list[Example], training: Training, checkpoint: Checkpoint, half_precision: bool = True
 ) -> tuple[Factors, list[float]]:
     """The adapter and the loss of each step. A step depends on its number alone, so resuming is exact."""
-    trainer = _Trainer(backbone, training, half_precision)
+    trainer = Trainer(backbone, training, half_precision)
     tiles = Examples(examples, backbone, training)
     batches = Batches(training.tiles_per_step)
     losses: list[float] = []
@@ -45,7 +45,7 @@ def train(
     return trainer.factors(), losses
 
 
-class _Trainer:
+class Trainer:
     def __init__(self, backbone: Backbone, training: Training, half_precision: bool) -> None:
         self.training, self.unet, self.device = training, backbone.unet, backbone.device
         torch.manual_seed(training.seed)

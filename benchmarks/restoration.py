@@ -18,14 +18,16 @@ from azulejo.diffusion.settings import Sampling
 from azulejo.files.png import Picture, write_png
 from azulejo.geometry.warp import luma
 
-# Class and radius; radius 22 on central tiles is the trial that the targets refer to.
-CASES = [("central", 22), *((kind, radius) for kind in ("central", "diagonal") for radius in (16, 28, 40))]
+# Class, radius and centre. The first is the trial that the targets refer to; None puts the disc anywhere.
+CASES = [
+    ("central", 22, (32, 32)),
+    *((kind, radius, None) for kind in ("central", "diagonal") for radius in (16, 28, 40)),
+]
 
 
-def disc(rng: np.random.Generator, radius: int) -> Mask:
-    """Anywhere that it fits wholly within the tile."""
-    centre = rng.integers(radius, 128 - radius, 2).tolist()
-    return np.asarray(cv2.circle(np.zeros((128, 128), np.uint8), centre, radius, 1, -1) > 0)
+def disc(rng: np.random.Generator, radius: int, centre: tuple[int, int] | None) -> Mask:
+    place = centre or rng.integers(radius, 128 - radius, 2).tolist()
+    return np.asarray(cv2.circle(np.zeros((128, 128), np.uint8), place, radius, 1, -1) > 0)
 
 
 def score(picture: Picture, truth: Picture, lost: Mask) -> tuple[float, float]:
@@ -37,10 +39,10 @@ def score(picture: Picture, truth: Picture, lost: Mask) -> tuple[float, float]:
 def main(sheet: Path | None) -> None:
     backbone, tiles, examples = load_backbone(POCKET).place(torch.device("cpu")), real_tiles(), []
     print("| Tiles | Lost | Biharmonic | Diffusion alone | azulejo | Invented |\n|---|---|---|---|---|---|")
-    for kind, radius in CASES:
+    for kind, radius, centre in CASES:
         scores, invented = [], []
         for seed, (row, truth) in enumerate(entry for entry in tiles if entry[0].symmetry == kind):
-            lost = disc(np.random.default_rng([radius, seed]), radius)
+            lost = disc(np.random.default_rng([radius, seed]), radius, centre)
             broken = np.where(lost[..., None], 0, truth).astype(np.float32)
             invent = partial(inpaint, backbone, row.caption, Sampling(guidance=3), None, seed)
             ours, origins = restore(broken, lost, kind, [], invent)
@@ -55,7 +57,10 @@ def main(sheet: Path | None) -> None:
             if seed in (3, 17):
                 examples.append(np.vstack([truth, broken.astype(np.uint8), *pictures]))
         cells = " | ".join(f"{psnr:.1f} dB, {ssim:.2f}" for psnr, ssim in np.median(scores, axis=0))
-        print(f"| {len(scores)} {kind} | {lost.mean():.0%} | {cells} | {np.mean(invented):.0%} |", flush=True)
+        print(
+            f"| {len(scores)} {kind} | {lost.mean():.0%}{', in a quadrant' * bool(centre)} | {cells} | {np.mean(invented):.0%} |",
+            flush=True,
+        )
     if sheet:
         write_png(sheet, np.hstack(examples))
 

@@ -46,6 +46,14 @@ class Case:
     # None draws without structure.
     switches: Structure | None = BEFORE_LAST_STEP
 
+    @property
+    def prompt(self) -> str:
+        if self.group == "none":
+            return "azulejo tile, scroll ornament, no symmetry"
+        return (
+            f"azulejo tile, floral ornament, {'diagonal' if class_of(self.group) == 'diagonal' else 'central'} symmetry"
+        )
+
 
 def groups() -> Iterator[Case]:
     yield from (Case(group, group, default_laying(group, True)) for group in GROUPS)
@@ -78,8 +86,8 @@ class Bench:
         self.plain = cache(self._plain)
 
     def row(self, case: Case) -> tuple[str, Picture]:
-        plain, plain_seconds, plain_style = self.plain(class_of(case.group))
-        raw, seconds = self._draw(class_of(case.group), case) if case.switches else (plain, plain_seconds)
+        plain, plain_seconds, plain_style = self.plain(case.prompt)
+        raw, seconds = self._draw(case.prompt, case) if case.switches else (plain, plain_seconds)
         final = [copy_wedge(picture, case.group) for picture in raw]
         sym = np.mean([measure(Measured(picture), case.group, case.laying)["sym"] for picture in raw])
         detail, plain_detail = (np.mean([structure.detail(luma(picture)) for picture in own]) for own in (final, plain))
@@ -98,15 +106,13 @@ class Bench:
         )
         return line, np.hstack(shown)
 
-    def _plain(self, kind: str) -> tuple[list[Picture], float, float]:
-        pictures, seconds = self._draw(kind, Case("", "none", "none", None))
+    def _plain(self, prompt: str) -> tuple[list[Picture], float, float]:
+        pictures, seconds = self._draw(prompt, Case("", "none", "none", None))
         return pictures, seconds, self._style(pictures)
 
-    def _draw(self, kind: str, case: Case) -> tuple[list[Picture], float]:
+    def _draw(self, prompt: str, case: Case) -> tuple[list[Picture], float]:
         started = time.process_time()
-        subject = Subject(
-            f"azulejo tile, floral ornament, {kind.replace('none', 'no')} symmetry", (128, 128), case.group, case.laying
-        )
+        subject = Subject(prompt, (128, 128), case.group, case.laying)
         generator = Generator(self.backbone, subject, Sampling(guidance=3), Guides(structure=case.switches))
         pictures = [picture for start in self.seeds[::4] for picture in generator.draw(self.seeds[start : start + 4])]
         return pictures, time.process_time() - started

@@ -27,10 +27,16 @@ loras:
 training:
   steps: 200
   tiles_per_step: 6
-  learning_rate: 0.002
-  rank: 8
-  alpha: 8
-  caption_dropout: 0.1
+  learning_rate: 0.008
+  rank: 4
+  alpha: 4
+  layers: [cross_attention, convolutions]
+  # A model this small forgets its ornament under a plain LoRA, so it learns palette and brushwork only.
+  caption_dropout: 0
+  label_captions: 0.9
+  palette_share: 0.5
+  palette_weight: 5
+  keep_layout_from: 400
 
 methods:
   base: {}

@@ -23,6 +23,12 @@ training:
   learning_rate: 0.0001
   rank: 16
   alpha: 16
+  layers: [self_attention, cross_attention]
+  caption_dropout: 0.1
+  label_captions: 0
+  palette_share: 0
+  palette_weight: 0
+  keep_layout_from: null
 
 samples: 32
 seeds_per_job: 64

@@ -149,7 +149,7 @@ def test_a_folder_of_images_is_a_method_and_scores_as_the_command_does(study):
         list(own["style_dist"]), abs=1e-4
     )
     assert csci["comfy"] == pytest.approx(csci["base"], abs=1e-4)
-    assert not study.table("comparisons").query("method == 'comfy'")["paired"].any()
+    assert not study.table("comparisons").query("method == 'comfy' and reference != ''")["paired"].any()
     arguments = [
         "score",
         folder,

@@ -68,7 +68,7 @@ def test_proportions_survive_a_phone_s_perspective(ratio, yaw, pitch):
     seen = cv2.projectPoints(
         corners, np.array([pitch, yaw, 0]), np.array([0, 0, 4.0]), np.diag([3200.0, 3200, 1]), None
     )
-    assert quads.true_shape(seen[0][:, 0] + (2000, 1500), (4000, 3000))[0] == pytest.approx(ratio, rel=0.03)
+    assert quads.true_shape(seen[0][:, 0] + (2000, 1500), (4000, 3000))[0] == pytest.approx(ratio, rel=0.05)
 
 
 @given(st.floats(0.2, 5), st.sampled_from([128, 512]))

@@ -14,7 +14,16 @@ from azulejo.diffusion.models import load_backbone
 from azulejo.errors import InputError
 from azulejo.files.png import write_png
 
-TRAINING = Training(steps=3, tiles_per_step=2, learning_rate=0.05, rank=4, alpha=1, convolutions=True)
+TRAINING = Training(
+    steps=3,
+    tiles_per_step=2,
+    learning_rate=0.05,
+    rank=4,
+    alpha=1,
+    layers=["self_attention", "convolutions"],
+    keep_layout_from=500,
+    palette_weight=1,
+)
 TEXT_LAYER = "lora_te_text_model_encoder_layers_0_self_attn_q_proj"
 
 

@@ -42,11 +42,16 @@ def essence(path):
         CLEAN.replace("\n", "\r\n").encode("utf-8-sig"),
         "Tiles of Macao;;\n\nID;Image;Corners;Role;Caption\n;;;;\n007;São 澳門.png;10,5 10 90 12 88 70 12"
         " 68;Reference;blue, white\n".encode(),
-        "id\timage\tcorners\trole\tcaption\n007\tSão 澳門.png\t10.5,10 90,12 88,70 12,68\treference\tblue, white\n".encode(
-            "utf-16"
-        ),
-        "id;Imagem;Cantos;Função;Legenda\n007;.\\são 澳門.PNG;12 68 88 70 90 12 10.5 10 12 68;Referência;blue, white\n".encode(),
-        "編號;圖片;角點;用途;說明\n007;São 澳門.png;[[88, 70], [10.5, 10], [90, 12], [12, 68]];參考;blue, white\n".encode(),
+        (
+            "id\timage\tcorners\trole\tcaption\n007\tSão 澳門.png\t10.5,10 90,12 88,70 12,68\treference\tblue, white\n"
+        ).encode("utf-16"),
+        (
+            "id;Imagem;Cantos;Função;Legenda\n"
+            "007;.\\são 澳門.PNG;12 68 88 70 90 12 10.5 10 12 68;Referência;blue, white\n"
+        ).encode(),
+        (
+            "編號;圖片;角點;用途;說明\n007;São 澳門.png;[[88, 70], [10.5, 10], [90, 12], [12, 68]];參考;blue, white\n"
+        ).encode(),
         unicodedata.normalize("NFD", CLEAN).encode(),
     ],
 )

@@ -44,7 +44,7 @@ def test_padding_closes_the_seams_of_a_tile_with_no_symmetry(backbone, laying):
 @pytest.mark.parametrize("switch", [name for name in Structure.model_fields if name != "exact"])
 def test_each_switch_changes_the_image(backbone, painted, switch):
     subject = Subject("floral", (64, 64), "c2", "repeat", np.roll(painted(side=64), 2, 0), 0.6)
-    on = dict.fromkeys(("edges", "layout", "detail", "seams"), 0.5) | {"symmetric_noise": switch != "layout"}
+    on = dict.fromkeys(("edges", "layout", "detail", "seams"), 0.5)
     assert (
         np.abs(draw(backbone, subject, **on)[0].astype(int) - draw(backbone, subject, **on | {switch: 0})[0]).max() > 2
     )

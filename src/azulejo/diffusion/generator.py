@@ -1,7 +1,6 @@
 """Images from seeds, for one method, prompt and reference."""
 
 from collections.abc import Mapping, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -96,10 +95,10 @@ class Generator:
         latents = priors.noise(self._normal(sources)) if priors else self._normal(sources)
         if start is not None:
             latents = scheduler.add_noise(start, latents, timesteps[:1])
-        networks = [self.backbone.unet, *{control.network for control in self.denoiser.controls}]
-        with priors.padding(networks) if priors else nullcontext():
-            guidance, shrink = self.sampling.guidance, self.guides.shrink
-            latents = sample(self.denoiser, latents, scheduler, timesteps, guidance, shrink, priors and priors.project)
+        guidance, shrink = self.sampling.guidance, self.guides.shrink
+        latents = sample(
+            self.denoiser, latents, scheduler, timesteps, guidance, shrink, priors.project if priors else None
+        )
         pictures = list(to_pictures((priors or self.backbone).decode(latents)))
         if priors and priors.settings.exact:
             return [copy_wedge(picture, self.subject.group) for picture in pictures]

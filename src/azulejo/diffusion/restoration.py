@@ -3,6 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import cv2
 import numpy as np
@@ -24,7 +25,8 @@ MAP_COLOURS = np.array([[255, 255, 255], [0, 114, 178], [230, 159, 0]], np.uint8
 
 _SIDE = 128
 # A source is evidence only if, once registered, its strokes correlate this well with the surviving ones.
-_MIN_LIKENESS = 0.5
+# More is asked where no label vouches for the symmetry.
+_MIN_LIKENESS = {True: 0.4, False: 0.6}
 _MAX_SOURCES = 12
 
 
@@ -67,7 +69,9 @@ def restore(
     views = [(_moved(filled, name), _moved(intact, name)) for name in moves[1:]]
     views += [view for copy, damage in copies for view in _views_of_copy(filled, copy, damage, square)]
     total, weights = np.zeros_like(filled), np.zeros(lost.shape, np.float32)
-    for source in filter(None, (_registered(*view, filled, intact) for view in views[:_MAX_SOURCES])):
+    for source in filter(
+        None, (_registered(*view, filled, intact, _MIN_LIKENESS[bool(symmetry)]) for view in views[:_MAX_SOURCES])
+    ):
         weight, offset, flow = (
             cv2.resize(part, lost.shape[::-1]) for part in (source.weight, source.offset, source.flow)
         )
@@ -129,10 +133,10 @@ def _prefilled(colours: Field, lost: Mask) -> Field:
     return np.where(lost[..., None], cv2.resize(_spread(means, weight), lost.shape[::-1]), colours).astype(np.float32)
 
 
-def _spread(values: Field, weight: Field, finest: float = 2.0) -> Field:
+def _spread(values: Field, weight: Field) -> Field:
     """A smooth field that follows the values near trusted pixels, and their wider mean further away."""
     field = local_mean(values, weight, 24)
-    for sigma in (8 * finest / 2, finest):
+    for sigma in (8, 2):
         near = cv2.GaussianBlur(weight, (0, 0), sigma)[..., None]
         field = field + (local_mean(values, weight, sigma) - field) * (near / (near + 0.05))
     return np.asarray(field, np.float32)
@@ -145,7 +149,13 @@ def _views_of_copy(tile: Field, copy: Picture, damage: Mask, square: bool) -> li
     return [(_moved(copy.astype(np.float32), name), _moved((~damage).astype(np.float32), name)) for name in ranked[:2]]
 
 
-def _registered(pixels: Field, intact: Field, tile: Field, tile_intact: Field) -> _Source | None:
+def _correlation(first: Field, second: Field, weight: NDArray[Any]) -> float:
+    return float(
+        (weight * first * second).sum() / np.sqrt((weight * first**2).sum() * (weight * second**2).sum() + 1e-6)
+    )
+
+
+def _registered(pixels: Field, intact: Field, tile: Field, tile_intact: Field, least: float) -> _Source | None:
     moving, fixed, moving_trust, trust = (_small(part) for part in (pixels, tile, intact, tile_intact))
     flow = register(moving, fixed, trust, moving_trust)
     laid, shared = (
@@ -153,7 +163,9 @@ def _registered(pixels: Field, intact: Field, tile: Field, tile_intact: Field) -
         ((displace(moving_trust, flow, outside=0) > 0.99) & (trust > 0.99)).astype(np.float32),
     )
     one, other = ((grey - local_mean(grey, shared, 6)) * shared for grey in (laid.mean(2), fixed.mean(2)))
-    if shared.mean() < 0.1 or (one * other).sum() <= _MIN_LIKENESS * np.sqrt((one**2).sum() * (other**2).sum()):
+    # A frame can match all round while the picture inside it does not.
+    nearby = cv2.GaussianBlur(1 - trust, (0, 0), 8)
+    if shared.mean() < 0.1 or min(_correlation(one, other, shared), _correlation(one, other, nearby)) < least:
         return None
     offset = _spread(fixed - laid, shared)
     misfit = local_mean(np.square(fixed - laid - local_mean(fixed - laid, shared, 8)).mean(2), shared, 12)

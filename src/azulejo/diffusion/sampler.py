@@ -36,7 +36,8 @@ def sample(
     """Classifier-free guidance (Ho and Salimans 2022); `correct` amends each estimate of the clean latents."""
     for step, timestep in enumerate(timesteps):
         shrunk = shrink is not None and shrink.acts(step, len(timesteps), int(timestep))
-        predictions = denoiser(latents, timestep, shrink if shrunk else None)
+        with denoiser.stages.at_step(denoiser.networks, step / len(timesteps)):
+            predictions = denoiser(latents, timestep, shrink if shrunk else None)
         prediction = torch.lerp(predictions[0], predictions[-1], guidance)
         if correct:
             from_latents, from_prediction = _clean_estimate(scheduler, int(timestep))

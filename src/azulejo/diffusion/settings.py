@@ -43,13 +43,13 @@ class Control(Strict):
 
 
 class Structure(Strict):
-    edges: Weight = 0.1
-    layout: Share = 0.5
+    edges: Weight = 0.05
+    layout: Share = 0.25
     detail: Weight = 0.1
-    seams: Share = 0.5
+    seams: Share = 0.8
     symmetric_noise: bool = True
     projection: Share = 1
-    padding: bool = True
+    padding: Share = 0.75
     registration: bool = True
     exact: bool = True
 

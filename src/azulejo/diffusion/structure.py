@@ -17,6 +17,8 @@ from azulejo.geometry.square import GROUPS
 
 # Latents of the neighbours that the VAE and the hints get to see.
 MARGIN = 4
+# Sigma, as a share of the side, of the waves in symmetric noise that are damped.
+_BROAD = 0.022
 
 
 class Priors(Stages):
@@ -41,16 +43,12 @@ class Priors(Stages):
         return features.add(edges, alpha=self.settings.edges)
 
     def middle(self, features: Tensor) -> Tensor:
-        """Places that the group maps to each other get the same amount of activity.
-
-        Averaging the features themselves would mix channels that stand for different directions.
-        """
+        """The coarsest features are drawn towards their mean over the places that the group maps together."""
         if self.group == "none" or not self.settings.layout:
             return features
-        mean = features.mean((2, 3), keepdim=True)
-        activity = (features - mean).float().norm(dim=1, keepdim=True).clamp(min=1e-6)
-        shared = torch.stack([move_grid(activity, name) for name in GROUPS[self.group]]).mean(0)
-        return features.lerp(mean + (features - mean) * (shared / activity).to(features.dtype), self.settings.layout)
+        return features.lerp(
+            torch.stack([move_grid(features, name) for name in GROUPS[self.group]]).mean(0), self.settings.layout
+        )
 
     def decoder(self, features: Tensor) -> Tensor:
         """Fine features are amplified, and each border line is drawn towards the line that it touches."""
@@ -75,7 +73,11 @@ class Priors(Stages):
     def noise(self, noise: Tensor) -> Tensor:
         """The starting noise of a new batch."""
         self.estimate = None
-        return self.moves.symmetrise_noise(noise, self.group) if self.settings.symmetric_noise else noise
+        if not self.settings.symmetric_noise or self.group == "none":
+            return noise
+        # Copies add up in the broadest waves, which the UNet would take for a garish palette.
+        symmetric = self.moves.symmetrise_noise(noise, self.group)
+        return symmetric - (1 - len(GROUPS[self.group]) ** -0.5) * _broad_waves(symmetric)
 
     def project(self, clean: Tensor) -> Tensor:
         self.estimate = clean.lerp(self.moves.symmetrise(clean, self.group), self.settings.projection)
@@ -87,13 +89,18 @@ class Priors(Stages):
         return crop(self.backbone.decode(latents), self.margin * self.backbone.factor)
 
     @contextmanager
-    def padding(self, networks: Sequence[Any]) -> Iterator[None]:
-        """Let every convolution see the true neighbours in place of zeros.
+    def at_step(self, networks: Sequence[Any], done: float) -> Iterator[None]:
+        """In the later steps, let every convolution see the true neighbours in place of zeros.
 
-        Where symmetry closes the seams the zeros stay, as a UNet reads its position from them.
+        A UNet reads its position from those zeros, so they stay while the layout forms, and for good
+        where symmetry closes the seams.
         """
         block = self.block
-        if not (self.margin and block) or (closed_by_symmetry(block, self.group) and self.group != "none"):
+        if (
+            not block
+            or done < 1 - self.settings.padding - 1e-9
+            or (self.group != "none" and closed_by_symmetry(block, self.group))
+        ):
             yield
             return
         layers = [
@@ -116,6 +123,13 @@ class Priors(Stages):
 
     def _high_pass(self, batch: Tensor) -> Tensor:
         return batch - functional.avg_pool2d(batch, 3, 1, 1, count_include_pad=False)
+
+
+def _broad_waves(batch: Tensor) -> Tensor:
+    """A Gaussian blur that wraps around."""
+    rows, columns = (torch.fft.fftfreq(side, 1 / side) for side in batch.shape[2:])
+    gain = torch.exp(-2 * (torch.pi * _BROAD) ** 2 * (rows[:, None] ** 2 + columns**2))
+    return torch.fft.ifft2(torch.fft.fft2(batch.cpu()) * gain).real.to(batch.device)
 
 
 def crop(batch: Tensor, margin: int) -> Tensor:

@@ -5,6 +5,7 @@ cross-attention, and from there one per image and prompt: both halves of guidanc
 """
 
 from collections.abc import Sequence
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from typing import Any
 
@@ -17,6 +18,10 @@ from azulejo.diffusion.settings import Shrink
 
 class Stages:
     """Places where a guide may change the features. By itself it changes nothing."""
+
+    def at_step(self, networks: Sequence[Any], done: float) -> AbstractContextManager[None]:
+        """Surrounds one pass; `done` is the share of the steps that came before it."""
+        return nullcontext()
 
     def encoder(self, features: Tensor) -> Tensor:
         return features
@@ -49,6 +54,7 @@ class Denoiser:
         self.unet = unet
         self.prompts = prompts.to(unet.dtype)
         self.controls = controls
+        self.networks = [unet, *{control.network for control in controls}]
         self.stages = stages or Stages()
         self.keys_and_values: dict[Any, tuple[Tensor, Tensor]] = {}
         self.images = 0

@@ -11,7 +11,9 @@ Field = NDArray[np.float32]
 _SIDE = 128
 _MAX_SHIFT = 8
 # Blur of the pictures and width of the window, in pixels at `_SIDE`, from coarse to fine.
-_LEVELS = ((3.0, 24.0), (2.0, 16.0), (1.2, 10.0), (0.7, 6.0))
+_LEVELS = ((3.0, 48.0), (1.5, 24.0), (0.7, 16.0), (0.5, 16.0))
+# Where nothing is missing, the flow can follow single strokes.
+_FINE_LEVELS = ((1.0, 10.0), (0.7, 6.0))
 
 
 def register(moving: Field, fixed: Field, trusted: Field | None = None, moving_trusted: Field | None = None) -> Field:
@@ -31,7 +33,7 @@ def register(moving: Field, fixed: Field, trusted: Field | None = None, moving_t
     source_weight, target_weight = ((weight > 0.99).astype(np.float32) for weight in weights)
     flow = np.zeros((*target.shape, 2), np.float32)
     flow += _best_shift(_band(source, source_weight, 1.0), _band(target, target_weight, 1.0))
-    for blur, window in _LEVELS:
+    for blur, window in _LEVELS + _FINE_LEVELS * (trusted is None):
         source_band, target_band = _band(source, source_weight, blur), _band(target, target_weight, blur)
         for _ in range(4):
             weight = target_weight * displace(source_weight, flow, outside=0)

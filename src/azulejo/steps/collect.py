@@ -16,7 +16,7 @@ def run(work: Work) -> Done:
         " ".join(f"{value:.10g}" for point in corners for value in point) for corners in found["corners"]
     ]
     sheet = read_parquet(work.verified(paths.ANNOTATIONS)).drop(columns="corners")
-    table = sheet.join(found, on="id", lsuffix="_in_sheet")
+    table = sheet.join(found, on="id", suffixes=("_in_sheet", ""))
     table["role"] = table["role"].mask(table.pop("set_aside").ne(False), "review")
     table["laying"] = [
         row.laying or default_laying(str(row.group), row.width == row.height) if row.role != "review" else ""

@@ -20,6 +20,6 @@ def run(work: Work) -> Done:
     extra = pd.DataFrame([row["extra"] for row in rows]).sort_index(axis=1)
     files = [
         write_json(work.results / paths.CLAIM, work.settings["claim"]),
-        write_parquet(work.results / paths.ANNOTATIONS, table.join(extra, rsuffix="_in_sheet")),
+        write_parquet(work.results / paths.ANNOTATIONS, table.join(extra, suffixes=("", "_in_sheet"))),
     ]
     return files, {"photos": {row["id"]: row["photo_hash"] for row in rows}}

@@ -22,7 +22,7 @@ def run(work: Work) -> Done:
     rules = FailureRules(**work.settings["rules"])
     metrics["rule_tags"] = failures.tag(metrics, tiles, space, rules)
     corrections = failures.read_corrections(Path(work.context["corrections"])) if work.context["corrections"] else {}
-    metrics["tags"] = metrics["picture"].map(corrections).fillna(metrics["rule_tags"])
+    metrics["tags"] = list(map(corrections.get, metrics["picture"], metrics["rule_tags"]))
     scores = pd.concat(
         [
             summarise(part, space.tau, ["symmetry", "template"], ["csci"])

@@ -71,7 +71,12 @@ class Adapters:
             )
         training = self.config.training.model_copy(update={"seed": self.config.training.seed + run})
         examples = {
-            row.id: {"caption": with_trigger(lora.trigger, caption_of(row)), "design": row.design, "motif": row.motif}
+            row.id: {
+                "caption": with_trigger(lora.trigger, caption_of(row)),
+                "design": row.design,
+                "label": with_trigger(lora.trigger, f"{row.domain} tile, {row.motif} ornament"),
+                "motif": row.motif,
+            }
             for row in rows
         }
         settings = {

@@ -51,22 +51,27 @@ def find_tiles(picture: Picture) -> list[Found]:
     if min(picture.shape[:2]) < _MIN_SIDE:
         return [Found(frame, 0.0, "whole")]
     objects = [Found(quad, confidence, "object") for quad, confidence in find_objects(picture)]
-    cells, tiled_frame = _wall(picture)
+    cells = _wall(picture)
     sure_cells = [cell for cell in cells if cell.confidence >= CONFIDENT]
     sure_objects = [one for one in objects if one.confidence >= CONFIDENT]
-    whole = Found(frame, _cropped(picture, tiled_frame), "whole")
+    whole = Found(frame, _cropped(picture), "whole")
     if whole.confidence >= CONFIDENT and not (
         sure_objects and stand_alone(picture, [one.quad for one in sure_objects])
     ):
         # A rosette on a plain ground looks like an object, but has more ornament around it.
         return cells if _made_of(picture, whole, sure_cells) else [whole]
-    if sure_objects:
+    # A stone or a plaque on a tiled wall is not what the photo is of.
+    if sure_objects and 4 * _total_area(sure_objects) > _total_area(sure_cells):
         return (
             cells if _made_of(picture, max(sure_objects, key=lambda one: quads.area(one.quad)), sure_cells) else objects
         )
     if len(sure_cells) >= _MIN_CELLS:
         return cells
     return objects or [replace(cell, confidence=min(cell.confidence, 0.4)) for cell in cells[:12]] or [whole]
+
+
+def _total_area(found: list[Found]) -> float:
+    return sum(quads.area(one.quad) for one in found)
 
 
 def _made_of(picture: Picture, outer: Found, cells: list[Found]) -> bool:
@@ -77,30 +82,34 @@ def _made_of(picture: Picture, outer: Found, cells: list[Found]) -> bool:
     return filled and bool(np.quantile(unbroken(picture, inside), 0.3) > 0.5)
 
 
-def _wall(picture: Picture) -> tuple[list[Found], bool]:
-    """Cells that are tiles in their own right, and whether a grid of joints runs square with the frame."""
+def _wall(picture: Picture) -> list[Found]:
+    """The cells of the grid of joints that are tiles in their own right."""
     size = picture.shape[1], picture.shape[0]
     grid = find_grid(picture, find_lines(picture))
     outlines = [quads.ordered(quad) for quad in grid.cells(size).values()] if grid else []
-    outlines = [quad for quad in outlines if not quads.flaw(quad)]
+    outlines = [
+        quad for quad in outlines if not quads.flaw(quad) and quads.sides(quad).max() < 2 * quads.sides(quad).min()
+    ]
     if not grid or len(outlines) < 2:
-        return [], False
+        return []
     crops = [warp.rectify(picture, quad, (64, 64)) for quad in outlines]
     likeness = _likeness(crops)
     designs = connected_components(likeness > _SAME_CELL)[1]
     # A piece of a painted scene, or of the plaster beside the wall, is like neither another cell nor itself turned.
     support = np.clip((likeness.max(axis=1) - 0.35) / 0.45, 0, 1)
-    painted = np.clip(np.array([_ornament(crop).std() for crop in crops]) / 5, 0, 1) ** 2
+    painted = np.array([_painted(crop) for crop in crops])
     confidences = support * painted * np.clip(grid.strength / _CLEAR_GRID - 0.25, 0, 1)
+    if (sure := confidences >= CONFIDENT).any():
+        # A cell in other colours than the rest is partly covered, or lies beyond the wall.
+        colours = np.array([cv2.cvtColor(crop, cv2.COLOR_RGB2Lab).mean((0, 1)) for crop in crops]) * (0.2, 1, 1)
+        confidences *= np.clip(1.6 - np.linalg.norm(colours - np.median(colours[sure], axis=0), axis=1) / 9, 0.4, 1)
     cells = [
         Found(quad, float(confidence), "wall", int(design))
         for quad, confidence, design in zip(outlines, confidences, designs, strict=True)
     ]
     centre = np.array(size) / 2
     cells.sort(key=lambda cell: (-round(cell.confidence, 1), float(np.linalg.norm(cell.quad.mean(0) - centre))))
-    top = outlines[len(outlines) // 2]
-    level = abs(top[1, 1] - top[0, 1]) < 0.03 * quads.sides(top)[0]
-    return [cell for cell in cells if cell.confidence > 0.15], level and grid.strength > _CLEAR_GRID
+    return [cell for cell in cells if cell.confidence > 0.15]
 
 
 def _ornament(crop: Picture) -> NDArray[np.float32]:
@@ -108,6 +117,13 @@ def _ornament(crop: Picture) -> NDArray[np.float32]:
     grey = cv2.resize(warp.luma(crop)[4:-4, 4:-4].astype(np.float32), (20, 20), interpolation=cv2.INTER_AREA)
     band = cv2.GaussianBlur(grey, (0, 0), 0.7) - cv2.GaussianBlur(grey, (0, 0), 3)
     return np.asarray(band - band.mean(0) - band.mean(1, keepdims=True) + band.mean(), np.float32)
+
+
+def _painted(crop: Picture) -> float:
+    """1 for ornament all over the cell, and less where it is plain or half covered by something else."""
+    strokes = _ornament(crop)
+    halves = [half.std() for turned in (strokes, strokes.T) for half in np.split(turned, 2)]
+    return float(min(1, strokes.std() / 5) ** 2 * np.clip((min(halves) / (max(halves) + 1e-3) - 0.35) / 0.3, 0, 1))
 
 
 def _likeness(crops: list[Picture]) -> NDArray[np.float32]:
@@ -119,7 +135,7 @@ def _likeness(crops: list[Picture]) -> NDArray[np.float32]:
     return np.asarray(scores.max(axis=0))
 
 
-def _cropped(picture: Picture, tiled_frame: bool) -> float:
+def _cropped(picture: Picture) -> float:
     """Cameras take no square photos, so a square one that is painted all over has been cropped."""
     height, width = picture.shape[:2]
     if tolerant.strokes(picture).std() < 3:
@@ -129,4 +145,4 @@ def _cropped(picture: Picture, tiled_frame: bool) -> float:
     glazed = np.ptp(np.quantile(blocks, 0.9, axis=(1, 3))) < _GLAZE_RANGE
     square = 1 / quads.SQUARE_TOLERANCE < width / height < quads.SQUARE_TOLERANCE
     symmetric = tolerant.settle(tolerant.move_scores(warp.resize(picture, (96, 96))), threshold=0.7) != "none"
-    return float(0.1 + 0.25 * square + 0.2 * glazed + 0.15 * symmetric + 0.05 * tiled_frame)
+    return float(0.05 + 0.3 * square + 0.2 * glazed + 0.2 * symmetric)

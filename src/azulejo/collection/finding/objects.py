@@ -31,7 +31,7 @@ def find_objects(picture: Picture) -> list[tuple[quads.Quad, float]]:
     kept: list[tuple[quads.Quad, float]] = []
     # Of a frame and what it frames, the outer one is the object.
     for quad, confidence in sorted(scored, key=lambda entry: -(entry[1] ** 2) * quads.area(entry[0]) ** 0.5):
-        if confidence > 0.15 and all(quads.overlap(quad, other) < 0.02 for other, _ in kept):
+        if confidence > 0.3 and all(quads.overlap(quad, other) < 0.02 for other, _ in kept):
             kept.append((quad, confidence))
     return sorted(kept, key=lambda entry: -entry[1])
 
@@ -127,6 +127,9 @@ def _confidence(lab: NDArray[np.float32], busy: NDArray[np.float32], quad: quads
     """High for straight edges all round, with ornament inside them and calm outside."""
     size = np.array(lab.shape[1::-1])
     if (quad < -0.07 * size).any() or (quad > 1.07 * size).any():
+        return 0.0
+    # A band that runs out of the photo at both ends is part of a wall.
+    if ((np.sort(quad, axis=0)[1] < 0.02 * size) & (np.sort(quad, axis=0)[2] > 0.98 * size)).any():
         return 0.0
     inside = cv2.fillConvexPoly(np.zeros(busy.shape, np.uint8), np.rint(quad).astype(np.int32), 1)
     depth, distance = (cv2.distanceTransform(mask, cv2.DIST_L2, 3) for mask in (inside, 1 - inside))

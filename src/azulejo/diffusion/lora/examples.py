@@ -13,7 +13,7 @@ from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.models import Backbone
 from azulejo.diffusion.tensors import to_signed
 from azulejo.files.png import read_png
-from azulejo.geometry.square import GROUPS, move
+from azulejo.geometry.square import GROUPS, class_of, move
 
 
 @dataclass(frozen=True)
@@ -24,6 +24,8 @@ class Example:
     motif: str
     group: str
     size: tuple[int, int]
+    # What the labels alone say, without the words that describe the style.
+    label: str = ""
 
 
 def suitable_moves(example: Example, training: Training) -> tuple[str, ...]:
@@ -62,7 +64,11 @@ class Examples:
             example = self.examples[index]
             mean, deviation = self.posterior(example.path, str(rng.choice(suitable_moves(example, self.training))))
             latents.append(mean + deviation * torch.randn(mean.shape, generator=source))
-            captions.append(self.embedding("" if rng.random() < self.training.caption_dropout else example.caption))
+            # Any tile's label will do: the style is then tied to the adapter, and not to the words for it.
+            other = self.examples[rng.integers(len(self.examples))]
+            label = f"{other.label}, {class_of(other.group).replace('none', 'no')} symmetry"
+            caption = label if rng.random() < self.training.label_captions else example.caption
+            captions.append(self.embedding("" if rng.random() < self.training.caption_dropout else caption))
         return torch.cat(latents), torch.cat(captions)
 
     def _posterior(self, path: Path, name: str) -> list[Tensor]:

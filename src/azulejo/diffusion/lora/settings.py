@@ -1,5 +1,7 @@
 """Settings of LoRA training. `config/README.md` explains each key."""
 
+from typing import Literal
+
 from pydantic import Field
 
 from azulejo.strict import Strict
@@ -11,7 +13,13 @@ class Training(Strict):
     learning_rate: float = Field(1e-4, gt=0, le=0.1)
     rank: int = Field(16, ge=1, le=512)
     alpha: float = Field(16, gt=0)
-    convolutions: bool = False
+    layers: tuple[Literal["self_attention", "cross_attention", "convolutions"], ...] = Field(
+        ("self_attention", "cross_attention"), min_length=1
+    )
+    palette_share: float = Field(0, ge=0, lt=1)
+    palette_weight: float = Field(0, ge=0, le=100)
+    keep_layout_from: int | None = Field(None, ge=0, le=999)
+    label_captions: float = Field(0, ge=0, le=1)
     caption_dropout: float = Field(0.1, ge=0, le=1)
     upright_motifs: tuple[str, ...] = ("figure", "landscape", "architecture", "emblem")
     lettered_motifs: tuple[str, ...] = ("sign",)

@@ -18,8 +18,14 @@ from azulejo.diffusion.lora.save import Factors
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.models import Backbone
 
-_ATTENTION = ["to_q", "to_k", "to_v", "to_out.0"]
-_CONVOLUTIONS = ["conv1", "conv2"]
+# The share of the schedule from which so little is left of a tile that its palette is still open.
+_PALETTE_FROM = 0.95
+_PROJECTIONS = ("to_q", "to_k", "to_v", "to_out.0")
+_LAYERS = {
+    "self_attention": [f"attn1.{name}" for name in _PROJECTIONS],
+    "cross_attention": [f"attn2.{name}" for name in _PROJECTIONS],
+    "convolutions": ["conv1", "conv2"],
+}
 
 
 def train(
@@ -49,11 +55,14 @@ class Trainer:
     def __init__(self, backbone: Backbone, training: Training, half_precision: bool) -> None:
         self.training, self.unet, self.device = training, backbone.unet, backbone.device
         torch.manual_seed(training.seed)
-        targets = _ATTENTION + _CONVOLUTIONS * training.convolutions
+        targets = [name for kind in training.layers for name in _LAYERS[kind]]
         inject_adapter_in_model(
             LoraConfig(r=training.rank, lora_alpha=training.alpha, target_modules=targets), self.unet
         )
         self.weights = {name: weight for name, weight in self.unet.named_parameters() if weight.requires_grad}
+        self.layers: dict[str, Any] = {
+            name: layer for name, layer in self.unet.named_modules() if isinstance(layer, LoraLayer)
+        }
         precision = "no"
         if half_precision and self.device.type == "cuda":
             precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
@@ -66,7 +75,10 @@ class Trainer:
         count, span = len(clean), self.scheduler.config.num_train_timesteps
         noise = torch.randn(clean.shape, generator=source)
         # One timestep from each stretch of the schedule steadies a small batch.
-        times = ((torch.arange(count) + torch.rand(1, generator=source)) * span / count).long().clamp(max=span - 1)
+        places = (torch.arange(count) + torch.rand(1, generator=source)) / count
+        if share := self.training.palette_share:
+            places = torch.from_numpy(np.interp(places.numpy(), [0, 1 - share, 1], [0, _PALETTE_FROM, 1]))
+        times = (places * span).long().clamp(max=span - 1)
         velocity = self.scheduler.config.prediction_type == "v_prediction"
         target = self.scheduler.get_velocity(clean, noise, times) if velocity else noise
         batch = (self.scheduler.add_noise(clean, noise, times), times, captions, target)
@@ -91,13 +103,29 @@ class Trainer:
             self.accelerator.scaler.load_state_dict(state["scaler"])
 
     def factors(self) -> Factors:
-        layers: dict[str, Any] = {
-            name: layer for name, layer in self.unet.named_modules() if isinstance(layer, LoraLayer)
-        }
         return {
             name: (layer.lora_A.default.weight, layer.lora_B.default.weight * layer.scaling["default"])
-            for name, layer in layers.items()
+            for name, layer in self.layers.items()
         }
+
+    @torch.no_grad()
+    def _keeping_layout(self, inputs: tuple[Tensor, ...], target: Tensor) -> Tensor:
+        """At high noise, the backbone's own prediction with only its mean colour put right.
+
+        A few dozen tiles cannot teach a layout, only erase the one that the backbone has.
+        """
+        if self.training.keep_layout_from is None or not (high := inputs[1] >= self.training.keep_layout_from).any():
+            return target
+        self._switch_adapter(False)
+        try:
+            own = self.unet(*(part[high] for part in inputs)).sample.float()
+        finally:
+            self._switch_adapter(True)
+        return target.index_put((high,), own + (target[high] - own).mean((2, 3), keepdim=True))
+
+    def _switch_adapter(self, on: bool) -> None:
+        for layer in self.layers.values():
+            layer.enable_adapters(on)
 
     def _accumulate(self, batch: tuple[Tensor, ...], size: int) -> float:
         """The whole batch's gradient, from pieces that fit the device."""
@@ -105,9 +133,12 @@ class Trainer:
         total = 0.0
         for piece in zip(*(part.split(size) for part in batch), strict=True):
             noisy, times, captions, target = (part.to(self.device) for part in piece)
+            inputs = (noisy.contiguous(memory_format=torch.channels_last), times, captions)
             with self.accelerator.autocast():
-                predicted = self.unet(noisy.contiguous(memory_format=torch.channels_last), times, captions).sample
-            loss = torch.nn.functional.mse_loss(predicted.float(), target) * len(noisy) / len(batch[0])
+                target = self._keeping_layout(inputs, target)
+                error = self.unet(*inputs).sample.float() - target
+            misfit = error.square().mean() + self.training.palette_weight * error.mean((2, 3)).square().mean()
+            loss = misfit * len(noisy) / len(batch[0])
             self.accelerator.backward(loss)
             total += loss.item()
         return total

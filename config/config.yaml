@@ -61,7 +61,7 @@ methods:
   #     - {hint: lineart, scale: 1.0, tasks: [text2img]}
 controls: [copy, autoencoded, mirrored]
 
-samples: 8
+samples: 16
 sampling:
   steps: 20
   guidance: 3

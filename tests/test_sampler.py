@@ -8,7 +8,7 @@ from studies import POCKET
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.lora.merge import merge_adapter
 from azulejo.diffusion.models import load_controlnet
-from azulejo.diffusion.settings import Control, Guides, Sampling, Shrink
+from azulejo.diffusion.settings import Control, Guides, Sampling, Shrink, Structure
 from azulejo.diffusion.tensors import to_pictures
 
 SAMPLING = Sampling(steps=6, guidance=3)
@@ -63,3 +63,14 @@ def test_one_non_finite_value_blackens_its_image_and_no_other():
     batch = torch.ones(2, 3, 4, 4)
     batch[0, 0, 0, 0] = torch.nan
     assert [int(picture.max()) for picture in to_pictures(batch)] == [0, 255]
+
+
+def test_half_precision_draws_nearly_the_same_with_every_guide(backbone, painted):
+    subject = Subject(PROMPT, (32, 32), "c2", "repeat", painted(side=32), 0.5)
+    guides, drawn = Guides(shrink=Shrink(), control=[Control(hint="tile")], structure=Structure()), []
+    for dtype in (torch.float32, torch.float16):
+        backbone.place(torch.device("cpu"), dtype)
+        drawn += Generator(
+            backbone, subject, SAMPLING, guides, {"tile": load_controlnet(POCKET / "controlnet", backbone)}
+        ).draw([0])
+    assert np.abs(drawn[0].astype(int) - drawn[1]).mean() < 1

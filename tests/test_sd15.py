@@ -7,7 +7,7 @@ import pytest
 import stock
 import torch
 import yaml
-from random_sd15 import build_open_clip, build_sd15
+from random_sd15 import build_open_clip, build_sd15, save_as_checkpoints
 from safetensors.torch import load_file
 from studies import ROOT, Folder
 
@@ -68,3 +68,18 @@ def test_open_clip_without_weights_is_refused(sd15, tmp_path):
     shutil.copy(sd15.path / "clip/open_clip_config.json", tmp_path)
     with pytest.raises(InputError, match="no weights"):
         Encoder(tmp_path, torch.device("cpu"))
+
+
+def test_single_file_checkpoints_give_the_same_images(sd15):
+    before = sd15.table("metrics").query("method == 'lora_controlnet' and task == 'img2img'")["picture"].item()
+    checkpoint, controlnet = save_as_checkpoints(sd15.path / "sd15")
+    sd15.configure(
+        results="results/single",
+        backbone={"model": str(checkpoint), "layout": "sd15"},
+        controlnets={"tile": str(controlnet)},
+        loras={"azulejo": {"file": "results/lora/azulejo/adapter.safetensors"}},
+        methods=dict.fromkeys(("base", "lora", "lora_shrink", "structured")),
+        text2img={"prompts": []},
+    )
+    sd15.run()
+    assert sd15.table("single/metrics")["picture"].item() == before

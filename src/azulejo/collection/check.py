@@ -49,8 +49,8 @@ def must_be_square(row: Row) -> bool:
 def _faults(row: Row, inventory: Inventory) -> Iterator[str]:
     try:
         width, height = inventory.photo(row.image)["size"]
-        if row.mask:
-            inventory.photo(row.mask)
+        if row.mask and tuple(inventory.photo(row.mask)["size"]) != (width, height):
+            yield f"the mask {row.mask.name} is not {width} x {height} px, as its photo is; draw it on the photo"
     except InputError as error:
         yield str(error)
         return

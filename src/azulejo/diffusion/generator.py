@@ -20,7 +20,7 @@ from azulejo.geometry.laying import copy_wedge, surround
 from azulejo.geometry.registration import merge_copies
 
 # Both count values in the UNet's first feature map.
-_CPU_VALUES = 2**18
+_CPU_VALUES = 2**19
 _BYTES_PER_VALUE = 200
 
 

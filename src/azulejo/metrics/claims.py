@@ -15,7 +15,7 @@ _CLAIMS = {
     "lora": ("LoRA gives style", ("cluster_dist",)),
     "shrink": ("Deep Shrink gives structure", _STRUCTURE),
     "control": ("ControlNet gives structure", _STRUCTURE),
-    "structure": ("Built-in priors give symmetry and clean seams", ("sym", "seam_ratio")),
+    "structure": ("Priors give structure", ("sym", "seam_ratio")),
 }
 _OUTCOMES = {"better": "supported", "worse": "contradicted", UNCLEAR: UNCLEAR}
 

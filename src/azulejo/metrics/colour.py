@@ -3,11 +3,14 @@
 import cv2
 import numpy as np
 from numpy.typing import NDArray
+from scipy.sparse import csc_array
 
 from azulejo.files.png import Picture
 
 Lab = NDArray[np.float32]
 BINS = (8, 9, 9)
+# Pixels summed at once: few enough for the cache, and for single precision.
+_CHUNK = 8192
 _LOWER, _UPPER = np.array([0, -80, -80]), np.array([100, 80, 80])
 _CODES = np.arange(256) / 255
 _LINEAR = np.where(_CODES > 0.04045, ((_CODES + 0.055) / 1.055) ** 2.4, _CODES / 12.92).astype(np.float32)
@@ -33,29 +36,24 @@ def delta_e(first: Lab, second: Lab) -> float:
 
 def histogram(lab: Lab) -> NDArray[np.float64]:
     """A joint histogram that sums to 1, with each pixel shared linearly among the bins around it."""
+    pixels = lab.reshape(-1, 1, 3)
+    counts = np.sum([_moments(pixels[start : start + _CHUNK]) for start in range(0, len(pixels), _CHUNK)], axis=0)
+    counts = counts.reshape(2, 2, 2, *BINS)
+    for dimension in range(3):
+        counts = counts[0] - counts[1] + np.roll(counts[1], 1, axis=dimension - 3)
+    return np.asarray(np.maximum(counts.ravel(), 0) / len(pixels))
+
+
+def _moments(pixels: Lab) -> NDArray[np.float64]:
+    """Per cell, the sums of each product of its pixels' shares. Their differences are the corner weights."""
     per_unit = BINS / (_UPPER - _LOWER)
-    axes = cv2.split(cv2.transform(lab, np.column_stack([np.diag(per_unit), -_LOWER * per_unit - 0.5])))
-    cells, shares = np.zeros(lab.shape[0] * lab.shape[1], np.float32), []
-    for axis, count in zip(axes, BINS, strict=True):
+    axes = cv2.split(cv2.transform(pixels, np.column_stack([np.diag(per_unit), -_LOWER * per_unit - 0.5])))
+    cells, products = np.zeros(len(pixels), np.float32), np.ones((8, len(pixels)), np.float32)
+    for axis, count, bit in zip(axes, BINS, (4, 2, 1), strict=True):
         position = np.clip(axis.ravel(), 0, count - 1)
         below = np.minimum(np.floor(position), count - 2)
         cells = cells * count + below
-        shares.append(position - below)
-    # Sums of products of the shares, per cell; differences of them give the eight corner weights.
-    light, green_red, blue_yellow = shares
-    both = light * green_red
-    products = (
-        None,
-        blue_yellow,
-        green_red,
-        green_red * blue_yellow,
-        light,
-        light * blue_yellow,
-        both,
-        both * blue_yellow,
-    )
-    indices = cells.astype(np.intp)
-    counts = np.stack([np.bincount(indices, product, np.prod(BINS)) for product in products]).reshape(2, 2, 2, *BINS)
-    for dimension in range(3):
-        counts = counts[0] - counts[1] + np.roll(counts[1], 1, axis=dimension - 3)
-    return np.asarray(np.maximum(counts.ravel(), 0) / len(indices))
+        np.multiply(products[:: 2 * bit], position - below, out=products[bit :: 2 * bit])
+    # One sparse product adds up all eight, where `bincount` would take a pass for each.
+    members = (products[0], cells.astype(np.int32), np.arange(len(pixels) + 1, dtype=np.int32))
+    return np.asarray(csc_array(members, (np.prod(BINS), len(pixels))) @ cv2.transpose(products), float).T

@@ -138,7 +138,8 @@ def _tally(tests: pd.DataFrame) -> list[str]:
     for measure, own in tests.groupby("measure", sort=False):
         counts = own["verdict"].value_counts()
         verdicts = [
-            f"{verdict} ({count} of {len(own)})" if len(own) > 1 else str(verdict) for verdict, count in counts.items()
+            f"{verdict} ({count} of {len(own)})" if len(counts) > 1 else str(verdict)
+            for verdict, count in counts.items()
         ]
         lines.append(f"{labels.MEASURES[str(measure)][0]}: {', '.join(verdicts)}")
     return lines
@@ -146,7 +147,7 @@ def _tally(tests: pd.DataFrame) -> list[str]:
 
 def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
     """What a reader must know before quoting a number."""
-    metrics, csci, notes = study.tables["metrics"], study.tables["csci"], []
+    metrics, csci, notes = study.tables["metrics"], study.tables["csci"], list(filter(None, [study.look.hint_remark]))
     for name, lora in study.settings["loras"].items():
         if lora["tiles"] is None:
             notes.append(
@@ -158,11 +159,6 @@ def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
                 f"The LoRA '{name}' is pinned: it knows its {len(lora['tiles'])} training tiles, and none added since."
             )
     for method in study.settings["methods"]:
-        if method["control"]:
-            notes.append(
-                f"{method['name']} takes its hint from the reference, which hands it part of the answer: read its SSIM,"
-                " PSNR and symmetry with that in mind."
-            )
         if method["structure"] and method["structure"]["exact"]:
             notes.append(
                 f"{method['name']} is symmetric by construction, as the control 'mirrored' is: judge it by detail,"

@@ -71,7 +71,8 @@ def measure_panels(summary: pd.DataFrame, real: pd.DataFrame, task: str, look: L
         panel.set(title=labels.title(measure), ylabel=labels.MEASURES[measure][1])
         panel.tick_params("x", labelsize=7)
     legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
-    figure.suptitle(f"{_setting(own, task)}: mean and standard deviation over samples (arrows point to better)")
+    heading = f"{_setting(own, task)}: mean and standard deviation over samples (arrows point to better)"
+    figure.suptitle(f"{heading}\n{look.hint_remark}".strip(), size=10)
     return figure
 
 

@@ -40,13 +40,17 @@ class Look:
     methods: list[str]
     # Names the backbone, the encoder and the style space on every figure.
     footer: str
+    # What must be said beside SSIM and PSNR.
+    hint_remark: str = ""
 
     @classmethod
     def of(cls, settings: dict[str, Any], space: str) -> "Look":
-        names = [method["name"] for method in settings.get("methods", ())]
+        methods = settings.get("methods", ())
+        hinted = ", ".join(method["name"] for method in methods if method.get("control"))
         return cls(
-            names,
+            [method["name"] for method in methods],
             "Backbone {backbone} · encoder {encoder} · style space {space}".format(**settings["labels"], space=space),
+            hinted and f"A hint from the reference hands {hinted} part of the answer, in SSIM and PSNR above all.",
         )
 
     def palette(self, names: "pd.Series[str]") -> dict[str, str]:
@@ -57,7 +61,8 @@ class Look:
         return {name: colour for name, colour in colours.items() if name in present}
 
     def save(self, figure: Figure, stem: Path) -> list[Path]:
-        figure.text(1, 0, self.footer, ha="right", va="top", size=6, color="#555555")
+        # Below the figure's own area, where the legend is; the tight box takes it in.
+        figure.text(1, -0.08 / figure.get_figheight(), self.footer, ha="right", va="top", size=6, color="#555555")
         files = []
         for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
             content = io.BytesIO()

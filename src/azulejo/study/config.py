@@ -151,7 +151,7 @@ class Config(Strict):
     methods: Annotated[dict[Name, Method], BeforeValidator(_without_nulls)]
     controls: Annotated[tuple[Literal["copy", "autoencoded", "mirrored"], ...], AfterValidator(_distinct)] = ()
     sampling: Sampling = Sampling()
-    samples: int = Field(8, ge=1, le=100_000)
+    samples: int = Field(16, ge=1, le=100_000)
     seeds_per_job: int = Field(16, ge=1)
     img2img: Img2img = Img2img()
     text2img: Text2img = Text2img()

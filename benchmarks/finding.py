@@ -2,6 +2,7 @@
 
 import sys
 from collections import defaultdict
+from pathlib import Path
 
 import numpy as np
 from common import real_rows
@@ -53,7 +54,7 @@ def labelled(row: Row) -> list[quads.Quad]:
 
 
 def real() -> None:
-    outlines = defaultdict(list)
+    outlines: dict[Path, list[quads.Quad]] = defaultdict(list)
     for row in real_rows():
         quad = np.array(row.corners)
         # The other panels and signs are upright crops of a scene that fills the photo: neither object nor grid.

@@ -71,16 +71,16 @@ def motif_steering(backbone: Backbone, seeds: int) -> float:
 def edge_agreement(backbone: Backbone, tiles: int) -> dict[str, float]:
     """Correlation of blurred Canny edges between text2img and the tile that gave the hint."""
     controlnets = dict.fromkeys(HINTS, load_controlnet(POCKET / "controlnet", backbone))
-    choices = {"no hint": Guides(), **{hint: Guides(control=(Control(hint=hint),)) for hint in HINTS}}
+    choices = {"no hint": Guides()} | {str(hint): Guides(control=(Control(hint=hint),)) for hint in HINTS}
     scores = np.zeros((tiles, len(choices)))
     for seed, tile in enumerate(painted(Design("scroll", "blue and white", "diag"))[:tiles]):
         for at, guides in enumerate(choices.values()):
             (picture,) = Generator(
                 backbone, Subject("blue and white tile", (128, 128), reference=tile), SAMPLING, guides, controlnets
             ).draw([seed])
-            scores[seed, at] = np.corrcoef(
-                [cv2.GaussianBlur(canny(one), (0, 0), 1).ravel() for one in (tile, picture)]
-            )[0, 1]
+            scores[seed, at] = np.min(
+                np.corrcoef([cv2.GaussianBlur(canny(one), (0, 0), 1).ravel() for one in (tile, picture)])
+            )
     return dict(zip(choices, scores.mean(axis=0).round(2).tolist(), strict=True))
 
 

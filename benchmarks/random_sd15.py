@@ -50,7 +50,7 @@ def build_open_clip(folder: Path, architecture: str = "ViT-B-32") -> None:
 
 def save_as_checkpoints(folder: Path) -> tuple[Path, Path]:
     """The backbone and the ControlNet as single files under the original Stable Diffusion names."""
-    weights = {}
+    weights: dict[str, torch.Tensor] = {}
     for part, prefix, rename in (
         ("unet", "model.diffusion_model.", _original_unet_name),
         ("vae", "first_stage_model.", _original_vae_name),

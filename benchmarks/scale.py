@@ -28,7 +28,7 @@ from azulejo.pocket.painter.tile import paint, random_design
 def snakemake(folder: Path, *arguments: str) -> tuple[str, str]:
     """Its output, and its time and peak memory in words."""
     started, bin_folder = time.perf_counter(), Path(sys.executable).parent
-    command = [
+    command: list[str | Path] = [
         bin_folder / "snakemake",
         "-s",
         ROOT / "Snakefile",

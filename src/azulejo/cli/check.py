@@ -10,6 +10,7 @@ from azulejo.collection.check import check
 from azulejo.collection.duplicates import copies_between, leak_message
 from azulejo.collection.intake import cut
 from azulejo.collection.inventory import Inventory
+from azulejo.collection.proposals import Tile
 from azulejo.collection.row import HELD_OUT, Problem, Row
 from azulejo.collection.sheet import to_csv
 from azulejo.geometry import tolerant
@@ -32,7 +33,7 @@ def check_sheet(sheet: Path, quick: bool) -> int:
 
 
 def _picture_problems(rows: list[Row]) -> Iterator[Problem]:
-    tiles = {}
+    tiles: dict[str, Tile] = {}
     for path, own in groupby(sorted(rows, key=lambda row: row.image), lambda row: row.image):
         photo = Photo(path)
         tiles |= {row.id: cut(row, photo) for row in own}

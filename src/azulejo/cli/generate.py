@@ -1,6 +1,7 @@
 """`azulejo generate`."""
 
 from pathlib import Path
+from typing import Any
 
 from azulejo.cli import options
 from azulejo.compute import Batches, claim_device
@@ -18,7 +19,7 @@ def generate_tiles(
     group = {"central": "d4", "diagonal": "diag"}.get(label, label)
     laying = options.word("laying", laying) or default_laying(group, square=True)
     sampling, guides = Sampling(guidance=options.GUIDANCE), Guides(structure=Structure())
-    settings = {
+    settings: dict[str, Any] = {
         "prompt": prompt,
         "group": group,
         "laying": laying,

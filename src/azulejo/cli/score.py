@@ -48,7 +48,7 @@ def score_images(
     symmetry, laying, space = (
         options.word("symmetry", symmetry),
         options.word("laying", laying),
-        space_file and load_space(space_file),
+        load_space(space_file) if space_file else None,
     )
     tile = _reference(reference, paths, space)
     height, width = tile.shape[:2]

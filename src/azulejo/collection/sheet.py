@@ -49,10 +49,8 @@ def default_id(name: str, corners: Corners = None) -> str:
 
 def to_cells(row: Row, relative_to: Path) -> dict[str, str]:
     cells = {column: getattr(row, column) or "" for column in COLUMNS}
-    for column in ("image", "mask"):
-        cells[column] = (
-            cells[column] and Path(os.path.relpath(cells[column].resolve(), relative_to.resolve())).as_posix()
-        )
+    for column, path in (("image", row.image), ("mask", row.mask)):
+        cells[column] = Path(os.path.relpath(path.resolve(), relative_to.resolve())).as_posix() if path else ""
     if isinstance(row.corners, list):
         cells["corners"] = " ".join(f"{value:.10g}" for point in row.corners for value in point)
     return cells | row.extra

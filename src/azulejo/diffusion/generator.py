@@ -10,7 +10,7 @@ from torch import Tensor
 from azulejo.diffusion.hints import HINTS
 from azulejo.diffusion.models import Backbone
 from azulejo.diffusion.sampler import sample, schedule
-from azulejo.diffusion.settings import Guides, Sampling
+from azulejo.diffusion.settings import Guides, Hint, Sampling
 from azulejo.diffusion.structure import Priors, crop
 from azulejo.diffusion.tensors import to_pictures, to_signed, to_unit
 from azulejo.diffusion.unet import Denoiser, Hinted
@@ -46,12 +46,12 @@ class Generator:
         subject: Subject,
         sampling: Sampling,
         guides: Guides,
-        controlnets: Mapping[str, Any] | None = None,
+        controlnets: Mapping[Hint, Any] | None = None,
     ) -> None:
         self.backbone, self.subject, self.sampling, self.guides = backbone, subject, sampling, guides
         if guides.shrink and guides.shrink.depth >= len(backbone.unet.down_blocks):
             raise InputError(f"shrink.depth must be below {len(backbone.unet.down_blocks)} for this backbone")
-        self.priors = guides.structure and Priors(guides.structure, backbone, subject.group, subject.laying)
+        self.priors = Priors(guides.structure, backbone, subject.group, subject.laying) if guides.structure else None
         self.margin = self.priors.margin if self.priors else 0
         reference = self._prepare(subject.reference) if subject.reference is not None else None
         self.posterior = None

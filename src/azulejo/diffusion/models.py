@@ -37,8 +37,8 @@ class Backbone:
 
     def place(self, device: torch.device, dtype: torch.dtype = torch.float32) -> "Backbone":
         """Only the UNet takes `dtype`: in half precision a VAE can overflow and give black images."""
-        torch.nn.Module.to(self.unet, device, dtype, memory_format=torch.channels_last)
-        self.vae.to(device, memory_format=torch.channels_last)
+        _place(self.unet, device, dtype)
+        _place(self.vae, device, torch.float32)
         self.text_encoder.to(device)
         return self
 
@@ -95,7 +95,12 @@ def load_controlnet(path: Path, backbone: Backbone) -> Any:
     for key in ("block_out_channels", "cross_attention_dim"):
         if network.config[key] != backbone.unet.config[key]:
             raise InputError(f"the ControlNet {path} was made for another backbone: its {key} differs")
-    return torch.nn.Module.to(network.eval(), backbone.device, backbone.unet.dtype, memory_format=torch.channels_last)
+    return _place(network.eval(), backbone.device, backbone.unet.dtype)
+
+
+def _place(network: Any, device: torch.device, dtype: torch.dtype) -> Any:
+    """Through torch's own `to`: diffusers' warns about every cast."""
+    return torch.nn.Module.to(network, device, dtype).to(memory_format=torch.channels_last)
 
 
 def _load(kind: Any, folder: Path) -> Any:

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -73,7 +72,8 @@ def restore(
         None, (_registered(*view, filled, intact, _MIN_LIKENESS[bool(symmetry)]) for view in views[:_MAX_SOURCES])
     ):
         weight, offset, flow = (
-            cv2.resize(part, lost.shape[::-1]) for part in (source.weight, source.offset, source.flow)
+            np.asarray(cv2.resize(part, lost.shape[::-1]), np.float32)
+            for part in (source.weight, source.offset, source.flow)
         )
         flow *= np.array(lost.shape[::-1], np.float32) / source.flow.shape[1::-1]
         weight *= displace(source.intact, flow, outside=1) > 0.99
@@ -149,7 +149,7 @@ def _views_of_copy(tile: Field, copy: Picture, damage: Mask, square: bool) -> li
     return [(_moved(copy.astype(np.float32), name), _moved((~damage).astype(np.float32), name)) for name in ranked[:2]]
 
 
-def _correlation(first: Field, second: Field, weight: NDArray[Any]) -> float:
+def _correlation(first: Field, second: Field, weight: Field) -> float:
     return float(
         (weight * first * second).sum() / np.sqrt((weight * first**2).sum() * (weight * second**2).sum() + 1e-6)
     )

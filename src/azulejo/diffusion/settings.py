@@ -15,8 +15,8 @@ Weight = Annotated[float, Field(ge=0, le=4)]
 
 class Sampling(Strict):
     scheduler: Literal["ddim", "dpm"] = "ddim"
-    steps: int = Field(20, ge=1, le=1000)
-    guidance: float = Field(7.5, ge=1, le=30)
+    steps: int = Field(default=20, ge=1, le=1000)
+    guidance: float = Field(default=7.5, ge=1, le=30)
     negative_prompt: str = ""
 
     def steps_at(self, strength: float | None) -> int:
@@ -25,10 +25,10 @@ class Sampling(Strict):
 
 
 class Shrink(Strict):
-    factor: float = Field(2, gt=1, le=4)
-    depth: int = Field(1, ge=1, le=3)
-    share: float = Field(0.35, gt=0, le=1)
-    from_timestep: int | None = Field(None, ge=0, le=999)
+    factor: float = Field(default=2, gt=1, le=4)
+    depth: int = Field(default=1, ge=1, le=3)
+    share: float = Field(default=0.35, gt=0, le=1)
+    from_timestep: int | None = Field(default=None, ge=0, le=999)
 
     def acts(self, step: int, steps: int, timestep: int) -> bool:
         if self.from_timestep is not None:
@@ -38,7 +38,7 @@ class Shrink(Strict):
 
 class Control(Strict):
     hint: Hint
-    scale: float = Field(1, gt=0, le=4)
+    scale: float = Field(default=1, gt=0, le=4)
     tasks: tuple[Task, ...] = ("img2img", "text2img")
 
 

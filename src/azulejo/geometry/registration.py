@@ -1,5 +1,7 @@
 """Bringing hand-painted copies of one pattern into line."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from numpy.typing import NDArray
@@ -7,7 +9,8 @@ from numpy.typing import NDArray
 from azulejo.geometry.square import GROUPS, move
 from azulejo.geometry.warp import Picture
 
-Field = NDArray[np.float32]
+# Single precision, as OpenCV takes it.
+Field = NDArray[Any]
 _SIDE = 128
 _MAX_SHIFT = 8
 # Blur of the pictures and width of the window, in pixels at `_SIDE`, from coarse to fine.
@@ -90,7 +93,7 @@ def _band(grey: Field, weight: Field, blur: float) -> Field:
 
 
 def _best_shift(source: Field, target: Field) -> Field:
-    padded = cv2.copyMakeBorder(source, *[_MAX_SHIFT] * 4, cv2.BORDER_CONSTANT, value=0)
+    padded = np.pad(source, _MAX_SHIFT)
     scores = cv2.matchTemplate(padded, target, cv2.TM_CCORR)
     row, column = np.unravel_index(np.argmax(scores), scores.shape)
     return np.array([column, row], np.float32) - _MAX_SHIFT if scores.max() > 0 else np.zeros(2, np.float32)

@@ -31,7 +31,7 @@ class Encoder:
             ImageOps.pad(Image.fromarray(picture), (self.side,) * 2, Image.Resampling.BICUBIC, "grey")
             for picture in pictures
         ]
-        batch = torch.from_numpy(np.stack(squares)).to(self.device).permute(0, 3, 1, 2) / 255
+        batch = torch.from_numpy(np.array(squares)).to(self.device).permute(0, 3, 1, 2) / 255
         return list(torch.nn.functional.normalize(self.embed((batch - self.mean) / self.deviation)).cpu().numpy())
 
 

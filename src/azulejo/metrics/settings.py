@@ -8,9 +8,9 @@ from azulejo.strict import Strict
 
 
 class Weights(Strict):
-    texture: float = Field(1, ge=0)
-    color: float = Field(1, ge=0)
-    semantic: float = Field(1, ge=0)
+    texture: float = Field(default=1, ge=0)
+    color: float = Field(default=1, ge=0)
+    semantic: float = Field(default=1, ge=0)
 
     @model_validator(mode="after")
     def _not_all_zero(self) -> Self:
@@ -20,8 +20,8 @@ class Weights(Strict):
 
 
 class FailureRules(Strict):
-    diagonal_drift: float = Field(0.62, ge=-1, le=1)
-    seam_break: float = Field(3, gt=0)
-    wallpaper_repetition: float = Field(0.6, ge=0, le=1)
-    over_smoothing: float = Field(0.5, ge=0)
-    off_palette: float = Field(1.4, gt=0)
+    diagonal_drift: float = Field(default=0.62, ge=-1, le=1)
+    seam_break: float = Field(default=3, gt=0)
+    wallpaper_repetition: float = Field(default=0.6, ge=0, le=1)
+    over_smoothing: float = Field(default=0.5, ge=0)
+    off_palette: float = Field(default=1.4, gt=0)

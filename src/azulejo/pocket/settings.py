@@ -6,8 +6,8 @@ from azulejo.strict import Strict
 
 
 class Pretraining(Strict):
-    pictures: int = Field(9000, ge=12)
-    vae_steps: int = Field(2500, ge=1)
-    text_steps: int = Field(700, ge=1)
-    unet_steps: int = Field(5000, ge=1)
-    controlnet_steps: int = Field(500, ge=1)
+    pictures: int = Field(default=9000, ge=12)
+    vae_steps: int = Field(default=2500, ge=1)
+    text_steps: int = Field(default=700, ge=1)
+    unet_steps: int = Field(default=5000, ge=1)
+    controlnet_steps: int = Field(default=500, ge=1)

@@ -16,7 +16,7 @@ def run(work: Work) -> Done:
     ((name, tile),) = work.tiles.items()
     kinds, reference = work.settings["kinds"], work.picture(tile["image"])
     sources = [image for data in work.data("images") for image in data["images"]]
-    images = []
+    images: list[dict[str, Any]] = []
 
     def keep(image: str, picture: Picture, labels: dict[str, Any]) -> None:
         record = labels | {"picture": digest.of_picture(picture), "lora": "", "run": 0}
@@ -51,4 +51,4 @@ def _round_trip(work: Work, picture: Picture) -> Picture:
     from azulejo.diffusion.tensors import to_pictures, to_signed
 
     backbone = load_backbone(*work.backbone_paths())
-    return to_pictures(backbone.decode(backbone.encode(to_signed(picture[None]))[0]))[0]  # type: ignore[no-any-return]
+    return to_pictures(backbone.decode(backbone.encode(to_signed(picture[None]))[0]))[0]

@@ -46,7 +46,7 @@ def run(work: Work) -> Done:
     missing = [(one, [seed for seed in one.seeds if not _is_current(work, one, seed)]) for one in sets]
     if missing := [(one, seeds) for one, seeds in missing if seeds]:
         _draw(work, missing)
-    images = []
+    images: list[dict[str, Any]] = []
     for one in sets:
         for seed in one.seeds:
             stored = stored_settings(work.results / one.image(seed))

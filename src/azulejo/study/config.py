@@ -53,19 +53,19 @@ class Backbone(Strict):
 
 class Compute(Strict):
     device: Literal["auto", "cpu", "gpu"] = "auto"
-    threads: int = Field(1, ge=1)
-    batch_size: int | None = Field(None, ge=1)
+    threads: int = Field(default=1, ge=1)
+    batch_size: int | None = Field(default=None, ge=1)
     half_precision: bool = True
-    checkpoint_seconds: float = Field(60, ge=0)
-    model_memory_mb: int = Field(2000, ge=100)
-    seconds_per_step: float = Field(0.06, gt=0)
+    checkpoint_seconds: float = Field(default=60, ge=0)
+    model_memory_mb: int = Field(default=2000, ge=100)
+    seconds_per_step: float = Field(default=0.06, gt=0)
 
 
 class Cluster(Strict):
     account: str = ""
     cpu_partition: str = ""
     gpu_partition: str = ""
-    gpu_type: str = Field("", pattern=r"^[\w.]*$")
+    gpu_type: str = Field(default="", pattern=r"^[\w.]*$")
 
     def resources(self, gpu: bool) -> dict[str, str]:
         """For the Slurm plugin. What is left empty is the cluster's default."""
@@ -84,7 +84,7 @@ class Lora(Strict):
 
 class Method(Guides):
     lora: str | None = None
-    lora_scale: float = Field(1, gt=0, le=4)
+    lora_scale: float = Field(default=1, gt=0, le=4)
     folder: Location | None = None
     tasks: tuple[Task, ...] = ("img2img", "text2img")
 
@@ -114,7 +114,7 @@ class Style(Strict):
 
 
 class Noise(Strict):
-    strengths: Strengths = Field((0.25, 0.35, 0.45, 0.55, 0.65), min_length=2)
+    strengths: Strengths = Field(default=(0.25, 0.35, 0.45, 0.55, 0.65), min_length=2)
 
 
 class Protocol(Strict):
@@ -126,12 +126,12 @@ class Protocol(Strict):
 class Motifs(Strict):
     narrow: tuple[Label, ...] = ("sign", "floral")
     added: tuple[Label, ...] = ("figure", "landscape", "architecture")
-    designs_per_motif: int = Field(2, ge=1)
+    designs_per_motif: int = Field(default=2, ge=1)
 
 
 class UserStudy(Strict):
-    choices: int = Field(30, ge=1, le=500)
-    ratings: int = Field(12, ge=0, le=500)
+    choices: int = Field(default=30, ge=1, le=500)
+    ratings: int = Field(default=12, ge=0, le=500)
     responses: Location | None = None
 
 
@@ -147,12 +147,12 @@ class Config(Strict):
     distinct_designs: tuple[tuple[str, str], ...] = ()
     loras: Annotated[dict[Name, Lora], BeforeValidator(_without_nulls)] = {}
     training: Training = Training()
-    training_runs: int = Field(1, ge=1, le=100)
+    training_runs: int = Field(default=1, ge=1, le=100)
     methods: Annotated[dict[Name, Method], BeforeValidator(_without_nulls)]
     controls: Annotated[tuple[Literal["copy", "autoencoded", "mirrored"], ...], AfterValidator(_distinct)] = ()
     sampling: Sampling = Sampling()
-    samples: int = Field(16, ge=1, le=100_000)
-    seeds_per_job: int = Field(16, ge=1)
+    samples: int = Field(default=16, ge=1, le=100_000)
+    seeds_per_job: int = Field(default=16, ge=1)
     img2img: Img2img = Img2img()
     text2img: Text2img = Text2img()
     style: Style = Style()

@@ -31,7 +31,7 @@ class Grid:
         steps = quads.transform(np.eye(2), self.mapping) - quads.transform([0, 0], self.mapping)
         return float(np.mean(np.sin(2 * np.arctan2(steps[:, 1], steps[:, 0])) ** 2))
 
-    def cells(self, size: tuple[int, int]) -> dict[tuple[int, int], quads.Quad]:
+    def cells(self, size: tuple[int, int]) -> dict[tuple[int, ...], quads.Quad]:
         """The cells that lie within the photo, by column and row."""
         places = list(product(range(-_MAX_CELLS, _MAX_CELLS), repeat=2))
         corners = np.array(places)[:, None] + quads.rectangle(1, 1)

@@ -58,10 +58,10 @@ def find_lines(picture: Picture) -> Lines:
     excess = (cv2.GaussianBlur(votes, (0, 0), sigmaX=1.2, sigmaY=0.1) - usual) / np.sqrt(usual + 20)
     # The angles wrap around, with the offsets reversed.
     wrapped = np.vstack([excess[-8:, ::-1], excess, excess[:8, ::-1]])
-    at, offset = np.nonzero((excess >= cv2.dilate(wrapped, np.ones((17, 13)))[8:-8]) & (excess > 1))
-    best = np.argsort(-excess[at, offset], kind="stable")[:_LINES]
-    at, offset = at[best], offset[best]
-    return Lines(np.column_stack([np.cos(thetas[at]), np.sin(thetas[at]), reach - offset]), excess[at, offset])
+    turns, places = np.nonzero((excess >= cv2.dilate(wrapped, np.ones((17, 13)))[8:-8]) & (excess > 1))
+    best = np.argsort(-excess[turns, places], kind="stable")[:_LINES]
+    turns, places = turns[best], places[best]
+    return Lines(np.column_stack([np.cos(thetas[turns]), np.sin(thetas[turns]), reach - places]), excess[turns, places])
 
 
 def unbroken(picture: Picture, outlines: list[Array]) -> Array:
@@ -88,7 +88,8 @@ def vanishing_points(lines: Lines, radius: float, count: int = 4) -> list[Array]
     misses = np.abs(points @ equations.T) / np.linalg.norm(
         points[:, None, :2] - points[:, None, 2:] * feet, axis=2
     ).clip(1e-9)
-    support, found = np.maximum(1 - (misses / _CONVERGENT) ** 2, 0), []
+    support = np.maximum(1 - (misses / _CONVERGENT) ** 2, 0)
+    found: list[Array] = []
     while len(points) and len(found) < count:
         best = int(np.argmax(support @ strengths**2))
         weights = support[best] * strengths

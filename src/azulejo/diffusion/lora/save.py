@@ -17,7 +17,8 @@ Factors = dict[str, tuple[Tensor, Tensor]]
 
 def save_adapter(factors: Factors, folder: Path, record: dict[str, Any]) -> list[Path]:
     """`record` says what the adapter was trained on, and travels with both files."""
-    stock, kohya = {}, {}
+    stock: dict[str, Tensor] = {}
+    kohya: dict[str, Tensor] = {}
     for layer, pair in factors.items():
         down, up = (matrix.detach().cpu().contiguous() for matrix in pair)
         stock |= {f"unet.{layer}.lora_A.weight": down, f"unet.{layer}.lora_B.weight": up}

@@ -8,19 +8,19 @@ from azulejo.strict import Strict
 
 
 class Training(Strict):
-    steps: int = Field(1500, ge=1, le=1_000_000)
-    tiles_per_step: int = Field(4, ge=1, le=1024)
-    learning_rate: float = Field(1e-4, gt=0, le=0.1)
-    rank: int = Field(16, ge=1, le=512)
-    alpha: float = Field(16, gt=0)
+    steps: int = Field(default=1500, ge=1, le=1_000_000)
+    tiles_per_step: int = Field(default=4, ge=1, le=1024)
+    learning_rate: float = Field(default=1e-4, gt=0, le=0.1)
+    rank: int = Field(default=16, ge=1, le=512)
+    alpha: float = Field(default=16, gt=0)
     layers: tuple[Literal["self_attention", "cross_attention", "convolutions"], ...] = Field(
-        ("self_attention", "cross_attention"), min_length=1
+        default=("self_attention", "cross_attention"), min_length=1
     )
-    palette_share: float = Field(0, ge=0, lt=1)
-    palette_weight: float = Field(0, ge=0, le=100)
-    keep_layout_from: int | None = Field(None, ge=0, le=999)
-    label_captions: float = Field(0, ge=0, le=1)
-    caption_dropout: float = Field(0.1, ge=0, le=1)
+    palette_share: float = Field(default=0, ge=0, lt=1)
+    palette_weight: float = Field(default=0, ge=0, le=100)
+    keep_layout_from: int | None = Field(default=None, ge=0, le=999)
+    label_captions: float = Field(default=0, ge=0, le=1)
+    caption_dropout: float = Field(default=0.1, ge=0, le=1)
     upright_motifs: tuple[str, ...] = ("figure", "landscape", "architecture", "emblem")
     lettered_motifs: tuple[str, ...] = ("sign",)
-    seed: int = Field(0, ge=0, le=2**31)
+    seed: int = Field(default=0, ge=0, le=2**31)

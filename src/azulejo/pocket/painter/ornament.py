@@ -32,7 +32,7 @@ def scrolls(canvas: Canvas) -> None:
     rng = canvas.rng
     eye = rng.uniform(0.56, 0.76) * turn(rng.uniform(0.33, 0.48))
     reach, side = rng.uniform(0.26, 0.36) * turn(rng.uniform(0, 2 * np.pi)), rng.choice([-1, 1])
-    leaves = rng.integers(2, 6)
+    leaves = int(rng.integers(2, 6))
     for edge in _share(canvas, EDGES):
         shapes.scroll(canvas, edge * eye, edge * reach, side, leaves)
         shapes.scroll(canvas, edge * eye.conjugate(), edge * reach.conjugate(), -side, leaves)
@@ -96,7 +96,7 @@ def scattered(canvas: Canvas, motif: str) -> None:
             elif rng.random() < 0.4:
                 shapes.tulip(canvas, centre - reach, 2.3 * reach, rng.choice([MID, LIGHT]))
             else:
-                rosette(canvas, centre, abs(reach), rng.integers(5, 9))
+                rosette(canvas, centre, abs(reach), int(rng.integers(5, 9)))
 
 
 def _share(canvas: Canvas, places: tuple[complex, ...]) -> tuple[complex, ...]:

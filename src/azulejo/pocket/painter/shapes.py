@@ -23,7 +23,7 @@ def oval(centre: complex, across: float, tall: float) -> Path:
 
 def box(left: float, top: float, right: float, bottom: float) -> Path:
     xs, ys = [left, right, right, left, left], [top, top, bottom, bottom, top]
-    return np.array(xs) + 1j * np.array(ys)
+    return np.array([complex(x, y) for x, y in zip(xs, ys, strict=True)])
 
 
 def star(centre: complex, radius: float, points: int, inner: float) -> Path:

@@ -58,5 +58,5 @@ def paint(design: Design, rng: np.random.Generator, height: int, harshness: floa
     drawing = np.asarray(cv2.resize(canvas.pixels, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
     picture = wear.brush(drawing, colours[0], rng)
     if not design.seamless and rng.random() < 0.6:
-        picture = wear.grout(picture, rng, rng.integers(2, 6) if design.motif in SCENES else 1)
+        picture = wear.grout(picture, rng, int(rng.integers(2, 6)) if design.motif in SCENES else 1)
     return wear.photograph(picture, rng, harshness)

@@ -57,8 +57,9 @@ def main(sheet: Path | None) -> None:
             if seed in (3, 17):
                 examples.append(np.vstack([truth, broken.astype(np.uint8), *pictures]))
         cells = " | ".join(f"{psnr:.1f} dB, {ssim:.2f}" for psnr, ssim in np.median(scores, axis=0))
+        share = f"{lost.mean():.0%}" + ", in a quadrant" * bool(centre)
         print(
-            f"| {len(scores)} {kind} | {lost.mean():.0%}{', in a quadrant' * bool(centre)} | {cells} | {np.mean(invented):.0%} |",
+            f"| {len(scores)} {kind} | {share} | {cells} | {np.mean(invented):.0%} |",
             flush=True,
         )
     if sheet:

@@ -24,7 +24,7 @@ def check_sheet(sheet: Path, quick: bool) -> int:
         problems += _picture_problems(
             [row for row in rows if row.where not in faulty and row.corners and row.role != "review"]
         )
-    print(to_csv(rows, sheet if sheet.is_dir() else sheet.parent), end="")
+    sys.stdout.buffer.write(to_csv(rows, sheet if sheet.is_dir() else sheet.parent).encode())
     for problem in problems:
         print(problem, file=sys.stderr)
     fatal = sum(problem.fatal for problem in problems)

@@ -50,5 +50,7 @@ def read_corrections(path: Path) -> dict[str, str]:
         tags = {" ".join(word.split()) for word in words.split(",")} - {""}
         if unknown := tags - set(TAGS.values()):
             raise InputError(f"{path}, row {number}: unknown tag '{min(unknown)}'; use {', '.join(TAGS.values())}")
-        corrections[row.get("picture", "").lower()] = ", ".join(name for name in TAGS.values() if name in tags)
+        if not (picture := row.get("picture", "").lower()).startswith("p"):
+            raise InputError(f"{path}, row {number}: '{picture}' is no picture id; keep that column as it was")
+        corrections[picture] = ", ".join(name for name in TAGS.values() if name in tags)
     return corrections

@@ -1,7 +1,7 @@
 """Reading raters' answers: response files of the rating page, and earlier ratings as sheets."""
 
 import json
-import math
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -103,7 +103,7 @@ def _column(title: str) -> str:
 
 
 def _rating(text: str) -> float:
-    rating = float(text.replace(",", "."))
-    if not (math.isfinite(rating) and 1 <= rating <= TOP_RATING):
-        raise ValueError(f"rating '{text}' is not from 1 to {TOP_RATING}")
+    rating = float(text.replace(",", ".")) if re.fullmatch(r"\d+([.,]\d*)?", text) else 0
+    if not 1 <= rating <= TOP_RATING:
+        raise ValueError(f"rating '{text}' is not a number from 1 to {TOP_RATING}")
     return (rating - 1) / (TOP_RATING - 1)

@@ -62,7 +62,7 @@ def _record(path: Path, shape: _Shape, problems: list[Problem]) -> Record | None
         return None
     else:
         cells["corners"] = " ".join(f"{value:.2f}" for value in corners.ravel())
-    for label in shape.labels:
+    for label in map(str, filter(None, shape.labels)):
         column = next((name for name in ("role", "symmetry") if plain(label) in VALUES[name]), "motif")
         cells[column] = f"{cells[column]} {label}" if column in cells else label
     return Record(where, path.parent, cells, shape.size)

@@ -18,7 +18,7 @@ def ring(centre: complex, radius: float, lobes: int = 0, depth: float = 0.0) -> 
 
 def oval(centre: complex, across: float, tall: float) -> Path:
     circle = ring(0, 1)
-    return centre + across * circle.real + 1j * tall * circle.imag
+    return np.asarray(centre + across * circle.real + 1j * tall * circle.imag, complex)
 
 
 def box(left: float, top: float, right: float, bottom: float) -> Path:

@@ -43,7 +43,7 @@ class Control(Strict):
 
 
 class Structure(Strict):
-    edges: Weight = 0.05
+    edges: Weight = 0.02
     layout: Share = 0.25
     detail: Weight = 0.1
     seams: Share = 0.8

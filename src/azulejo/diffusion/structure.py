@@ -1,5 +1,6 @@
 """The priors of a tile, built into sampling: its symmetry group, and its neighbours on the wall."""
 
+import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
@@ -17,8 +18,9 @@ from azulejo.geometry.square import GROUPS
 
 # Latents of the neighbours that the VAE and the hints get to see.
 MARGIN = 4
-# Sigma, as a share of the side, of the waves in symmetric noise that are damped.
-_BROAD = 0.022
+# Symmetric noise splits into broad waves and grain at this sigma, as a share of the side. The waves lose
+# `_DAMPING` for each doubling of the group. All three were tuned on the pocket model.
+_BROAD, _DAMPING, _GRAIN = 0.02, 0.3, 1.15
 
 
 class Priors(Stages):
@@ -75,9 +77,13 @@ class Priors(Stages):
         self.estimate = None
         if not self.settings.symmetric_noise or self.group == "none":
             return noise
-        # Copies add up in the broadest waves, which the UNet would take for a garish palette.
         symmetric = self.moves.symmetrise_noise(noise, self.group)
-        return symmetric - (1 - len(GROUPS[self.group]) ** -0.5) * _broad_waves(symmetric)
+        if self.reference is not None:
+            return symmetric
+        # Copies add up in the broad waves, which the UNet would take for a garish palette, and
+        # projection smooths the grain away. With a reference, both come from the tile.
+        broad = _broad_waves(symmetric)
+        return (1 - _DAMPING * math.log2(len(GROUPS[self.group]))) * broad + _GRAIN * (symmetric - broad)
 
     def project(self, clean: Tensor) -> Tensor:
         self.estimate = clean.lerp(self.moves.symmetrise(clean, self.group), self.settings.projection)

@@ -61,7 +61,11 @@ class Look:
         return {name: colour for name, colour in colours.items() if name in present}
 
     def save(self, figure: Figure, stem: Path) -> list[Path]:
-        # Below the figure's own area, where the legend is; the tight box takes it in.
+        # The footer goes below the figure's own area. A legend would follow the growing edge onto it.
+        figure.draw_without_rendering()
+        figure.set_layout_engine("none")
+        for key in figure.legends:
+            key.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
         figure.text(1, -0.08 / figure.get_figheight(), self.footer, ha="right", va="top", size=6, color="#555555")
         files = []
         for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):

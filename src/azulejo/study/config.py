@@ -1,6 +1,7 @@
 """The study's configuration. `config/README.md` explains each key."""
 
 import re
+from collections.abc import Iterable
 from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
@@ -188,7 +189,10 @@ class Config(Strict):
         return [(strength, prompt) for strength in self.img2img.strengths for prompt in self.img2img.prompts]
 
 
-def parse_config(raw: dict[str, Any]) -> Config:
+def parse_config(raw: dict[str, Any], first_methods: Iterable[str] = ()) -> Config:
+    """Snakemake puts the keys of a later config file first, which would reorder and recolour the methods."""
+    if isinstance(methods := raw.get("methods"), dict):
+        raw = raw | {"methods": {name: methods[name] for name in first_methods if name in methods} | methods}
     try:
         return Config.model_validate(raw)
     except ValidationError as error:

@@ -8,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+import yaml
 from snakemake.io import ancient
 
 from azulejo.collection.inventory import Inventory
@@ -30,7 +31,9 @@ class Study:
         inventory = Inventory(_INVENTORY)
         with _stopping_cleanly():
             try:
-                self.config = parse_config(raw_config)
+                self.config = parse_config(
+                    raw_config, yaml.safe_load((folder / "config/config.yaml").read_bytes())["methods"]
+                )
                 self.plan = Plan(self.config, inventory, Path(os.path.relpath(folder)))
                 self.targets = Targets(self.plan)
             finally:

@@ -32,5 +32,9 @@ include: "rules/experiments.smk"
 include: "rules/report.smk"
 
 
+onstart:
+    study.withdraw_summaries()
+
+
 onsuccess:
     study.announce()

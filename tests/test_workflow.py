@@ -1,4 +1,5 @@
 import json
+import re
 import shutil
 
 import numpy as np
@@ -8,7 +9,6 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from studies import LEAST, Folder, jobs_in
 
-from azulejo.errors import InputError
 from azulejo.files.png import stored_settings
 
 METHODS = ["base", "lora", "lora_shrink", "lora_controlnet", "structured"]
@@ -82,8 +82,13 @@ def test_a_near_duplicate_fails_the_run_and_names_the_design(study):
     photo = Image.open(study.path / "data/photos/scroll-02.jpg")
     photo.point(lambda value: 0.8 * value).save(study.path / "data/again.jpg")
     study.write_rows([*study.rows(), {"image": "again.jpg", "corners": "64 33 344 26 340 307 66 303"}])
-    with pytest.raises(InputError, match="'again' looks like held-out tile 'scroll-02'.*design to 'scroll-02'"):
-        study.run()
+    output = study.snakemake("-c1", "--prioritize", "leak_check", check=False)
+    assert re.search("'again' looks like held-out tile 'scroll-02'.*design to 'scroll-02'", output)
+    assert not [
+        name
+        for name in ("report/index.html", "csci.csv", "figures/figure3_csci.pdf")
+        if (study.results / name).exists()
+    ]
 
 
 def test_a_row_without_corners_is_found_or_set_aside(study):

@@ -38,3 +38,12 @@ def read_manifest(path: Path) -> Manifest:
     if stored.pop("format") > FORMAT_VERSION:
         raise InputError(f"{path} is from a later azulejo; upgrade, or choose another results folder")
     return Manifest(**stored)
+
+
+def withdraw(results: Path, folder: str) -> None:
+    """Delete a folder's manifests with the files that they list, as they no longer hold."""
+    for path in (results / folder).glob("*.json"):
+        listed = read_manifest(path).files
+        path.unlink()
+        for name in listed:
+            (results / name).unlink(missing_ok=True)

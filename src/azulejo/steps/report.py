@@ -1,7 +1,8 @@
 """Write the report, and clear away the experiments that are no longer current."""
 
 from azulejo.files.atomic import read_json
-from azulejo.files.manifest import read_manifest
+from azulejo.files.manifest import withdraw
+from azulejo.files.paths import manifest_folder
 from azulejo.files.tables import read_parquet
 from azulejo.report import page, study_figures
 from azulejo.report.style import Look
@@ -31,10 +32,7 @@ def run(work: Work) -> Done:
 def _clear_outdated(work: Work, written: set[str]) -> None:
     for rule in _EXPERIMENT_RULES:
         if f"{rule}/study" not in work.needs["sections"]:
-            for manifest in (work.results / "jobs" / rule).glob("*.json"):
-                for name in read_manifest(manifest).files:
-                    (work.results / name).unlink(missing_ok=True)
-                manifest.unlink()
+            withdraw(work.results, manifest_folder(rule))
     for table in (work.results / "report/tables").iterdir():
         if table.name not in written:
             table.unlink()

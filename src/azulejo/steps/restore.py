@@ -39,6 +39,7 @@ def run(work: Work) -> Done:
         )
         restored, origins = restore_in_photo(samples, lost, quad, size, work.tiles[name]["group"], copies, invent)
     views = {"before": samples.as_picture(), "after": restored.as_picture(), "origins": MAP_COLOURS[origins]}
+    views["mask"] = np.dstack([lost.astype(np.uint8) * 255] * 3)
     written = [
         write_png(folder / f"{view}.png", warp.rectify(picture, quad, quads.bucket(width / height, _VIEW_SIDE)))
         for view, picture in views.items()

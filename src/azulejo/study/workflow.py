@@ -14,6 +14,7 @@ from snakemake.io import ancient
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
 from azulejo.files import paths
+from azulejo.files.manifest import withdraw
 from azulejo.study import resources
 from azulejo.study.config import parse_config
 from azulejo.study.job import Job, closure
@@ -22,6 +23,7 @@ from azulejo.study.pretraining import FOLDER
 from azulejo.study.staleness import pending
 from azulejo.study.targets import Targets
 
+_SUMMARIES = {"distances", "aggregate", "figures", "report", "provenance"}
 _INVENTORY = Path(".snakemake/azulejo/inventory.json")
 
 
@@ -77,6 +79,12 @@ class Study:
 
     def minutes(self, rule: str) -> Callable[[Any], int]:
         return lambda wildcards: resources.minutes(self._job(rule, wildcards), self.config.compute)
+
+    def withdraw_summaries(self) -> None:
+        """Those about to be made again go first, so that a run which fails halfway leaves no old number."""
+        due = {job.rule.name for job in self.workflow.dag.needrun_jobs()}
+        for rule in due & _SUMMARIES:
+            withdraw(self.results, paths.manifest_folder(rule))
 
     def announce(self) -> None:
         requested, results = self.workflow.dag_settings.targets, self.results.resolve()

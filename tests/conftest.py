@@ -16,6 +16,14 @@ settings.load_profile("seeded")
 torch.set_num_threads(1)
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """One worker takes every test of the experiments, so that they run once."""
+    for item in items:
+        if "everything" in item.fixturenames:
+            item.add_marker(pytest.mark.xdist_group("everything"))
+
+
 @pytest.fixture(scope="session")
 def painted():
     def make(motif="floral", group="d4", side=128, seed=0, palette="blue and white", **more):

@@ -51,7 +51,7 @@ def noise_trade_off(summary: pd.DataFrame, look: Look) -> Figure:
             strengths = line.index.get_level_values("strength").to_numpy()
             panel.plot(line["ssim"], line[measure], color=palette[str(method)], linewidth=1)
             panel.scatter(line["ssim"], line[measure], 120 * strengths**2, palette[str(method)])
-        panel.set(xlabel="SSIM ↑ (structure kept)", ylabel=f"{labels.title(measure)} ({labels.MEASURES[measure][1]})")
+        panel.set(xlabel="SSIM ↑ (structure kept)", ylabel=f"{labels.title(measure)}\n({labels.MEASURES[measure][1]})")
     legend(figure, palette)
     figure.suptitle("The trade-off: larger dots are higher strengths, and the bottom right is best")
     return figure

@@ -50,7 +50,7 @@ class Look:
         return cls(
             [method["name"] for method in methods],
             "Backbone {backbone} · encoder {encoder} · style space {space}".format(**settings["labels"], space=space),
-            hinted and f"A hint from the reference hands {hinted} part of the answer, in SSIM and PSNR above all.",
+            hinted and f"A hint from the reference hands {hinted} part of the answer.",
         )
 
     def palette(self, names: "pd.Series[str]") -> dict[str, str]:

@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 from PIL import Image
-from studies import POCKET, ROOT
+from studies import POCKET, ROOT, jobs_in
 
 SUMMARIES = {"distances", "aggregate", "figures", "report", "provenance"}
 COLLECTION = {"ingest", "collect", "leak_check", "tile_features", "style_space"}
@@ -108,6 +108,14 @@ def test_style_weights_there_and_back(study):
         assert rules(study.planned()) == SUMMARIES | {"style_space"}
         study.run()
         assert study.table("csci").equals(before) == (weight == 1)
+
+
+def test_a_table_asked_for_by_name_is_renewed_and_what_follows_it_withdrawn(study):
+    before = study.table("metrics")
+    study.configure(style={"weights": {"color": 2}})
+    assert rules(jobs_in(study.snakemake("results/metrics.parquet", "-c1"))) == {"style_space", "distances"}
+    assert not study.table("metrics")["style_dist"].equals(before["style_dist"])
+    assert not (study.results / "csci.csv").exists()
 
 
 def test_a_photo_replaced_by_an_older_file(study):

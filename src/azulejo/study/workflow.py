@@ -81,8 +81,8 @@ class Study:
         return lambda wildcards: resources.minutes(self._job(rule, wildcards), self.config.compute)
 
     def withdraw_summaries(self) -> None:
-        """Those about to be made again go first, so that a run which fails halfway leaves no old number."""
-        due = {job.rule.name for job in self.workflow.dag.needrun_jobs()}
+        """Outdated ones go first, so that a run which stops short of them leaves no old number."""
+        due = {job.rule.name for job in self.workflow.dag.needrun_jobs()} | {job.rule for job in self._waiting}
         for rule in due & _SUMMARIES:
             withdraw(self.results, paths.manifest_folder(rule))
 
@@ -101,19 +101,26 @@ class Study:
         print("\n".join(lines), file=sys.stderr)
 
     @cached_property
+    def _waiting(self) -> set[Job]:
+        """The stale jobs. Known only once Snakemake knows its targets."""
+        settings = self.workflow.dag_settings
+        with _stopping_cleanly():
+            goals = self.targets.choose(set(settings.targets))
+            return pending(goals, self.results) if self.workflow.is_main_process else set()
+
+    @cached_property
     def _live(self) -> set[Job]:
-        """The jobs whose running makes those below them run. Known only once Snakemake knows its targets."""
+        """The jobs whose running makes those below them run."""
         settings = self.workflow.dag_settings
         if settings is None:
             return set()
-        with _stopping_cleanly():
-            goals = self.targets.choose(set(settings.targets))
-            waiting = pending(goals, self.results) if self.workflow.is_main_process else set()
         # Manifests decide what is stale. Snakemake's own triggers would also fire on a copied folder.
         settings.rerun_triggers = frozenset()
-        outdated = (job.manifest for job in waiting if (self.results / job.manifest).exists())
+        # Asked for a table that exists, Snakemake would not miss the manifest beside it.
+        by_file = any(map(os.path.isfile, settings.targets))
+        outdated = [job.manifest for job in self._waiting if by_file or (self.results / job.manifest).exists()]
         self.workflow.dag.forcefiles.update(map(self.path, outdated))
-        return set(self.targets.jobs) if settings.forcerun or settings.forceall else waiting
+        return set(self.targets.jobs) if settings.forcerun or settings.forceall else self._waiting
 
     def _edges(self, start: Any, follow: Callable[[Any], list[Job]]) -> list[Any]:
         """A current manifest is `ancient`, so that its timestamp counts for nothing."""

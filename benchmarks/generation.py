@@ -71,7 +71,7 @@ def run(row: str, model: Path, side: int, count: int, text2img: bool, scratch: P
         return
     pipeline = stock.pipeline(model, subject, guides, model / "controlnet", adapter, dtype).to(device)
 
-    def theirs(size: int, seeds: list[int] = seeds) -> Callable[[], list[Picture]]:
+    def theirs(size: int, seeds: list[int] = seeds, sampling: Sampling = sampling) -> Callable[[], list[Picture]]:
         batches = [seeds[start : start + size] for start in range(0, len(seeds), size)]
         return lambda: [
             picture for batch in batches for picture in stock.draw_batch(pipeline, subject, sampling, guides, batch)
@@ -79,9 +79,10 @@ def run(row: str, model: Path, side: int, count: int, text2img: bool, scratch: P
 
     sides: dict[str, Callable[[], Any]] = {"stock loop": theirs(1), "azulejo": ours}
     if row != "sd15":
+        brief = Sampling(steps=6, guidance=sampling.guidance)
         ours(seeds=seeds[:1])
-        theirs(1, seeds[:1])()
-        trials = in_turn({str(size): theirs(size, seeds[:size]) for size in (4, 8, 16)})[0]
+        theirs(1, seeds[:1], brief)()
+        trials = in_turn({str(size): theirs(size, seeds[:size], brief) for size in (4, 8, 16)})[0]
         best = int(min(trials, key=lambda size: trials[size] / int(size)))
         sides[f"stock in batches of {best}"] = theirs(best)
     seconds, drawn = in_turn(sides)

@@ -27,6 +27,8 @@ def claim_device(wanted: str) -> Iterator[torch.device]:
         cards = [str(torch.cuda.get_device_properties(index).uuid) for index in range(torch.cuda.device_count())]
         with first_free(cards) as index:
             torch.cuda.set_device(index)
+            # Some of cuDNN's transposed convolutions add in no fixed order.
+            torch.backends.cudnn.deterministic = True
             yield torch.device("cuda", index)
     elif wanted != "cpu" and torch.backends.mps.is_available():
         with first_free(["mps"]):

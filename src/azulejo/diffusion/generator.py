@@ -19,8 +19,8 @@ from azulejo.files.png import Picture
 from azulejo.geometry.laying import copy_wedge, surround
 from azulejo.geometry.registration import merge_copies
 
-# Both count values in the UNet's first feature map.
-_CPU_VALUES = 2**19
+# All count values in the UNet's first feature map.
+_CPU_VALUES, _WEIGHTS_PER_VALUE = 2**19, 256
 _BYTES_PER_VALUE = 200
 
 
@@ -77,11 +77,11 @@ class Generator:
         return {"first_timestep": timesteps[0], "steps_run": len(timesteps), "shrunk_steps": shrunk}
 
     def fitting_batch(self) -> int:
-        """As many images as fit half of a GPU's free memory; on a CPU, as many as stay near its cache."""
+        """As many images as fit half of a GPU's free memory; on a CPU, enough to pay for reading the weights."""
         width, height = self.subject.size
         values = width * height // self.backbone.factor**2 * self.backbone.unet.config.block_out_channels[0]
         if self.backbone.device.type != "cuda":
-            return int(max(1, _CPU_VALUES // values))
+            return int(max(1, max(_CPU_VALUES, self.backbone.unet.num_parameters() // _WEIGHTS_PER_VALUE) // values))
         per_image = values * _BYTES_PER_VALUE * self.backbone.unet.dtype.itemsize // 2
         return int(min(max(1, torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image), 64))
 

@@ -10,6 +10,7 @@ from diffusers import AutoencoderKL, ControlNetModel, UNet2DConditionModel
 from torch import Tensor
 from transformers import CLIPTextModel, CLIPTokenizer
 
+from azulejo.diffusion.upsampling import fold_upsampler
 from azulejo.errors import InputError
 from azulejo.files.atomic import read_json
 
@@ -80,6 +81,8 @@ def load_backbone(path: Path, layout: Path | None = None) -> Backbone:
     unet, vae, text_encoder = (part.float().eval().requires_grad_(False) for part in parts)
     if unet.config.addition_embed_type or unet.config.in_channels != vae.config.latent_channels:
         raise InputError(f"{path} is not of the SD1.5 family; SDXL and inpainting models do not fit")
+    for block in vae.decoder.up_blocks[:-1]:
+        block.upsamplers[0] = fold_upsampler(block.upsamplers[0])
     tokenizer = CLIPTokenizer.from_pretrained(layout / "tokenizer", local_files_only=True)
     return Backbone(unet, vae, text_encoder, tokenizer, read_json(layout / "scheduler/scheduler_config.json"))
 

@@ -113,13 +113,14 @@ class Priors(Stages):
             layer
             for network in networks
             for layer in network.modules()
-            if isinstance(layer, nn.Conv2d) and layer.padding == (1, 1)
+            if isinstance(layer, nn.Conv2d | nn.ConvTranspose2d) and layer.padding == (1, 1)
         ]
         hooks = [
             layer.register_forward_pre_hook(lambda _, given: surround_grid(given[0], block, 1)) for layer in layers
         ]
         for layer in layers:
-            layer.padding = (0, 0)
+            # A transposed convolution's padding is what it cuts off its result.
+            layer.padding = (3, 3) if layer.transposed else (0, 0)
         try:
             yield
         finally:

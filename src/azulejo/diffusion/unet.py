@@ -14,6 +14,7 @@ from torch import Tensor
 from torch.nn import functional
 
 from azulejo.diffusion.settings import Shrink
+from azulejo.diffusion.upsampling import fold_upsampler
 
 
 class Stages:
@@ -54,7 +55,8 @@ class Denoiser:
         self.unet = unet
         self.prompts = prompts.to(unet.dtype)
         self.controls = controls
-        self.networks = [unet, *{control.network for control in controls}]
+        self.doublers = {block: fold_upsampler(block.upsamplers[0]) for block in unet.up_blocks[:-1]}
+        self.networks = [unet, *self.doublers.values(), *{control.network for control in controls}]
         self.stages = stages or Stages()
         self.keys_and_values: dict[Any, tuple[Tensor, Tensor]] = {}
         self.images = 0
@@ -77,8 +79,10 @@ class Denoiser:
             for index in range(len(block.resnets)):
                 skip = self._per_prompt(skips.pop())
                 features = self._layer(block, index, torch.cat([self._fit(features, skip), skip], dim=1), time)
-            for upsampler in block.upsamplers or ():
-                features = upsampler(features, skips[-1].shape[2:])
+            if block in self.doublers:
+                size = skips[-1].shape[2:]
+                doubles = size == (2 * features.shape[2], 2 * features.shape[3])
+                features = self.doublers[block](features) if doubles else block.upsamplers[0](features, size)
         predicted: Tensor = unet.conv_out(unet.conv_act(unet.conv_norm_out(features)))
         return predicted.float().unflatten(0, (len(self.prompts), -1))
 

@@ -12,6 +12,7 @@ import argparse
 import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +31,7 @@ from azulejo.files.png import Picture
 from azulejo.pocket.painter.tile import Design, paint
 
 # Side, seeds and device.
-ROWS = {"pocket": (128, 32, "cpu"), "sd15": (256, 2, "cpu"), "gpu": (512, 64, "cuda"), "structure": (512, 1, "cpu")}
+ROWS = {"pocket": (128, 32, "cpu"), "sd15": (256, 4, "cpu"), "gpu": (512, 64, "cuda"), "structure": (256, 1, "cpu")}
 
 
 def small_adapter(unet: Any, rank: int, folder: Path) -> Path:
@@ -58,16 +59,17 @@ def run(row: str, model: Path, side: int, count: int, text2img: bool, scratch: P
     backbone.place(device, dtype)
     controlnets = {control.hint: load_controlnet(model / "controlnet", backbone) for control in guides.control}
 
-    def ours(guides: Guides = guides, seeds: list[int] = seeds) -> list[Picture]:
+    def ours(seeds: list[int] = seeds) -> list[Picture]:
         generator = Generator(backbone, subject, sampling, guides, controlnets)
         return list(Batches(generator.fitting_batch()).over(seeds, generator.draw))
 
     if row == "structure":
-        seconds = in_turn({"azulejo": ours, "structured": lambda: ours(Guides(structure=Structure()))})[0]
-        print(
-            f"plain {seconds['azulejo']:.1f} s, structured {seconds['structured']:.1f} s:"
-            f" {seconds['structured'] / seconds['azulejo']:.2f} times"
-        )
+        # The better of two rounds leaves out what a job does once, however many images it draws.
+        choices = {"plain": guides, "structured": Guides(structure=Structure())}
+        generators = {name: Generator(backbone, subject, sampling, own) for name, own in choices.items()}
+        seconds = in_turn({name: partial(one.draw, seeds) for name, one in generators.items()}, rounds=2)[0]
+        print("plain {plain:.1f} s, structured {structured:.1f} s".format(**seconds))
+        print(f"{seconds['structured'] / seconds['plain']:.2f} times")
         return
     pipeline = stock.pipeline(model, subject, guides, model / "controlnet", adapter, dtype).to(device)
 

@@ -29,10 +29,12 @@ def check(source: Path, inventory: Inventory) -> tuple[list[Row], list[Problem]]
     for row in rows:
         if row.role == "train" and row.design in held_out:
             problems.append(Problem(row.where, f"not trained on, as design '{row.design}' is held out", False))
-        if row.role == "review":
-            problems.append(Problem(row.where, "set aside until its role is changed from 'review'", False))
         if row.mask and row.role != "reference":
             problems.append(Problem(row.where, "its mask is unused, as only references are restored", False))
+    if waiting := sum(row.role == "review" for row in rows):
+        problems.append(
+            Problem(str(source), f"rows set aside until their role is changed from 'review': {waiting}", False)
+        )
     return rows, problems
 
 

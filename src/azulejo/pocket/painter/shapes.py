@@ -13,7 +13,9 @@ def turn(angle: float) -> complex:
 
 def ring(centre: complex, radius: float, lobes: int = 0, depth: float = 0.0) -> Path:
     angles = np.linspace(0, 2 * np.pi, 97)
-    return centre + radius * (1 - depth + depth * np.abs(np.cos(lobes * angles / 2))) * np.exp(1j * angles)
+    return np.asarray(
+        centre + radius * (1 - depth + depth * np.abs(np.cos(lobes * angles / 2))) * np.exp(1j * angles), complex
+    )
 
 
 def oval(centre: complex, across: float, tall: float) -> Path:
@@ -28,7 +30,7 @@ def box(left: float, top: float, right: float, bottom: float) -> Path:
 
 def star(centre: complex, radius: float, points: int, inner: float) -> Path:
     steps = np.arange(2 * points + 1)
-    return centre + radius * np.where(steps % 2, inner, 1) * np.exp(1j * np.pi * steps / points)
+    return np.asarray(centre + radius * np.where(steps % 2, inner, 1) * np.exp(1j * np.pi * steps / points), complex)
 
 
 def leaf(canvas: Canvas, base: complex, reach: complex, ink: int, girth: float = 0.25, bend: float = 0.0) -> None:

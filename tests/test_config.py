@@ -53,6 +53,17 @@ def test_the_study_s_own_config_plans_without_its_weights(study):
     assert output.count("rule fetch:") == 4 and "results/sd15/" in output
 
 
+def test_null_on_the_command_line_removes_a_method(study):
+    study.configure(samples=4)
+    jobs = study.planned("--config", "methods={lora_shrink: null}")
+    assert {job.split("/")[2] for job in jobs if job.startswith("generate/")} == {
+        "base",
+        "lora",
+        "lora_controlnet",
+        "structured",
+    }
+
+
 def test_every_key_is_explained():
     schema, manual = Config.model_json_schema(), (ROOT / "config/README.md").read_text()
     keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}

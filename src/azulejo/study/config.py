@@ -31,9 +31,11 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
 
 
 def _without_nulls(entries: Any) -> Any:
-    """Config files merge, so setting an entry to null is the way to remove it."""
+    """Config files merge, so null is the way to remove an entry. `--config` hands it over as text."""
     return (
-        {name: entry for name, entry in entries.items() if entry is not None} if isinstance(entries, dict) else entries
+        {name: entry for name, entry in entries.items() if entry not in (None, "null")}
+        if isinstance(entries, dict)
+        else entries
     )
 
 

@@ -1,5 +1,6 @@
 import csv
 
+import cv2
 import numpy as np
 import pytest
 from PIL import Image
@@ -41,6 +42,15 @@ def test_a_wall_in_perspective_is_cut_into_copies_of_one_design(painted):
     assert len(found) >= 6
     assert len({one.design for one in found}) == 1
     assert np.median([min(error(one.quad, cell) for cell in cells) for one in found]) < 0.01
+
+
+def test_a_cell_out_of_focus_is_doubtful(painted):
+    photo, cells = photograph_wall(painted("scroll", "diag"), laying.module("rotate", "diag"), np.random.default_rng(2))
+    middle = min(cells, key=lambda cell: np.linalg.norm(cell.mean(0) - (320, 240)))
+    inside = cv2.fillConvexPoly(np.zeros(photo.shape[:2], np.uint8), np.int32(middle), 1) > 0
+    photo[inside] = cv2.GaussianBlur(photo, (0, 0), 3)[inside]
+    (doubtful,) = (one for one in find_tiles(photo) if one.confidence < CONFIDENT)
+    assert error(doubtful.quad, middle) < 0.05
 
 
 @pytest.mark.parametrize(

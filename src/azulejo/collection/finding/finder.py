@@ -17,12 +17,15 @@ from azulejo.geometry.square import MOVES, move
 
 # Below this a result is set aside for review.
 CONFIDENT = 0.5
+_DOUBTFUL = 0.4
 _WORKING_SIDE = 900
 _MIN_SIDE = 48
 _MIN_CELLS = 3
 _CLEAR_GRID = 5.0
 _SAME_CELL = 0.65
 _GLAZE_RANGE = 90
+# Shares of the sharpness of a wall's sharpest cells, and of the count of its commonest design.
+_IN_FOCUS, _STRAY = 0.7, 0.1
 
 
 @dataclass(frozen=True)
@@ -67,7 +70,7 @@ def find_tiles(picture: Picture) -> list[Found]:
         )
     if len(sure_cells) >= _MIN_CELLS:
         return cells
-    return objects or [replace(cell, confidence=min(cell.confidence, 0.4)) for cell in cells[:12]] or [whole]
+    return objects or [replace(cell, confidence=min(cell.confidence, _DOUBTFUL)) for cell in cells[:12]] or [whole]
 
 
 def _total_area(found: list[Found]) -> float:
@@ -103,6 +106,10 @@ def _wall(picture: Picture) -> list[Found]:
         # A cell in other colours than the rest is partly covered, or lies beyond the wall.
         colours = np.array([cv2.cvtColor(crop, cv2.COLOR_RGB2Lab).mean((0, 1)) for crop in crops]) * (0.2, 1, 1)
         confidences *= np.clip(1.6 - np.linalg.norm(colours - np.median(colours[sure], axis=0), axis=1) / 9, 0.4, 1)
+        # Cells out of focus, and rare strays among one pattern, are mostly on another surface.
+        sharpness, copies = np.array([_sharpness(crop) for crop in crops]), np.bincount(designs)[designs]
+        odd = (sharpness < _IN_FOCUS * np.quantile(sharpness[sure], 0.9)) | (copies < _STRAY * copies[sure].max())
+        confidences[odd] = np.minimum(confidences[odd], _DOUBTFUL)
     cells = [
         Found(quad, float(confidence), "wall", int(design))
         for quad, confidence, design in zip(outlines, confidences, designs, strict=True)
@@ -124,6 +131,13 @@ def _painted(crop: Picture) -> float:
     strokes = _ornament(crop)
     halves = [half.std() for turned in (strokes, strokes.T) for half in np.split(turned, 2)]
     return float(min(1, strokes.std() / 5) ** 2 * np.clip((min(halves) / (max(halves) + 1e-3) - 0.35) / 0.3, 0, 1))
+
+
+def _sharpness(crop: Picture) -> float:
+    """The contrast of the finest strokes over that of all."""
+    grey = warp.luma(crop).astype(np.float32)
+    fine, broad = ((grey - cv2.GaussianBlur(grey, (0, 0), sigma)).std() for sigma in (1, 4))
+    return float(fine / (broad + 1e-3))
 
 
 def _likeness(crops: list[Picture]) -> NDArray[np.float32]:

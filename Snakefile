@@ -33,6 +33,7 @@ include: "rules/report.smk"
 
 
 onstart:
+    study.check_cards()
     study.withdraw_summaries()
 
 

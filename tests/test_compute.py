@@ -14,11 +14,14 @@ def two_cards(monkeypatch, tmp_path):
     monkeypatch.setattr(torch.cuda, "is_available", lambda: True)
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 2)
     monkeypatch.setattr(torch.cuda, "set_device", lambda index: None)
-    monkeypatch.setattr(torch.cuda, "get_device_properties", lambda index: SimpleNamespace(uuid=f"card{index}"))
+    monkeypatch.setattr(torch.cuda, "get_arch_list", lambda: ["sm_80"])
+    monkeypatch.setattr(
+        torch.cuda, "get_device_properties", lambda at: SimpleNamespace(uuid=f"card{at}", name="A100", major=8, minor=0)
+    )
     monkeypatch.setattr(torch.backends.mps, "is_available", lambda: False)
 
 
-def test_jobs_spread_over_the_cards_and_a_third_waits(two_cards):
+def test_jobs_spread_over_the_cards_and_a_third_says_that_it_waits(two_cards, capsys):
     taken = []
 
     def third_job():
@@ -32,7 +35,16 @@ def test_jobs_spread_over_the_cards_and_a_third_waits(two_cards):
             third.join(0.5)
             assert (first.index, second.index, taken) == (0, 1, [])
         third.join()
-    assert taken == [1]
+    assert taken == [1] and "Waiting for a GPU" in capsys.readouterr().err
+
+
+def test_slurm_jobs_that_share_a_card_do_not_wait_for_each_other(two_cards, monkeypatch):
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "0,1")
+    monkeypatch.setenv("SLURM_JOB_ID", "1")
+    with claim_device("gpu") as first:
+        monkeypatch.setenv("SLURM_JOB_ID", "2")
+        with claim_device("gpu") as second:
+            assert first == second
 
 
 def test_a_slurm_job_uses_no_card_that_it_was_not_given(two_cards, monkeypatch):

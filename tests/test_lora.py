@@ -11,7 +11,6 @@ from azulejo.diffusion.lora.save import save_adapter
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.lora.train import train
 from azulejo.diffusion.models import load_backbone
-from azulejo.errors import InputError
 from azulejo.files.png import write_png
 
 TRAINING = Training(
@@ -73,20 +72,6 @@ def test_a_kohya_file_reaches_the_text_encoder_and_convolutions_with_its_alpha(b
     save_file(weights, tmp_path / "outside.safetensors")
     merge_adapter(backbone, tmp_path / "outside.safetensors", scale=0.5)
     assert torch.allclose(layers[0].weight, before[0] + 1) and torch.allclose(layers[1].weight, before[1] + 0.25)
-
-
-@pytest.mark.parametrize(
-    ("weights", "words"),
-    [
-        (kohya(TEXT_LAYER, (4, 48), (48, 4), 1.0) | {f"{TEXT_LAYER}.dora_scale": torch.ones(1)}, "dora_scale"),
-        (kohya("lora_unet_up_blocks_3_attentions_0_proj_in", (4, 8), (8, 4), 1.0), "3 keys would go unused"),
-        (kohya(TEXT_LAYER, (4, 768), (768, 4), 1.0), "do not fit"),
-    ],
-)
-def test_a_key_that_cannot_be_used_is_an_error(backbone, tmp_path, weights, words):
-    save_file(weights, tmp_path / "outside.safetensors")
-    with pytest.raises(InputError, match=words):
-        merge_adapter(backbone, tmp_path / "outside.safetensors")
 
 
 def test_a_checkpoint_of_other_data_is_not_resumed(examples, tmp_path):

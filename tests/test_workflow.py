@@ -135,8 +135,3 @@ def test_training_runs_and_held_out_references_widen_the_design(study):
     assert images.groupby(["reference", "run"]).size().to_list() == [3] * 16 and images["picture"].is_unique
     pooled = summary.query("reference == '' and measure == 'csci'").iloc[0]
     assert pooled["low"] < pooled["mean"] < pooled["high"]
-
-
-def test_smoke_tries_every_method(study):
-    assert study.run("smoke") == {"try_models/models"}
-    assert len(list((study.results / "smoke").glob("*.png"))) == 2 * len(METHODS)

@@ -2,16 +2,19 @@
 
 import gc
 import os
+import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
 import torch
 from filelock import FileLock, Timeout
 
+from azulejo.cards import usable_cards, why_unusable
 from azulejo.errors import InputError
 
 S = TypeVar("S")
@@ -22,10 +25,10 @@ T = TypeVar("T")
 def claim_device(wanted: str) -> Iterator[torch.device]:
     """The device for `auto`, `cpu` or `gpu`. A CUDA device is held until the block ends."""
     # Without an allocation, any GPU that a Slurm job sees belongs to someone else.
-    allocated = "SLURM_JOB_ID" not in os.environ or "CUDA_VISIBLE_DEVICES" in os.environ
-    if wanted != "cpu" and allocated and torch.cuda.is_available():
-        cards = [str(torch.cuda.get_device_properties(index).uuid) for index in range(torch.cuda.device_count())]
-        with first_free(cards) as index:
+    may_use_cuda = wanted != "cpu" and ("SLURM_JOB_ID" not in os.environ or "CUDA_VISIBLE_DEVICES" in os.environ)
+    if may_use_cuda and (indices := usable_cards()):
+        with first_free([str(torch.cuda.get_device_properties(index).uuid) for index in indices]) as chosen:
+            index = indices[chosen]
             torch.cuda.set_device(index)
             # Some of cuDNN's transposed convolutions add in no fixed order.
             torch.backends.cudnn.deterministic = True
@@ -33,28 +36,36 @@ def claim_device(wanted: str) -> Iterator[torch.device]:
     elif wanted != "cpu" and torch.backends.mps.is_available():
         with first_free(["mps"]):
             yield torch.device("mps")
-    elif wanted == "gpu":
-        raise InputError(
-            "this job was promised a GPU (compute.device is 'gpu') and finds none; check the driver and "
-            "the profile's GPU partition, or set compute.device to 'cpu'"
-        )
     else:
+        fault = why_unusable() if may_use_cuda else ""
+        if wanted == "gpu":
+            raise InputError(
+                "this job was promised a GPU (compute.device is 'gpu')"
+                + (f", but {fault}" if fault else " and finds none; check the profile's GPU partition, or use 'cpu'")
+            )
+        if fault:
+            print(f"Running on the CPU: {fault}", file=sys.stderr)
         yield torch.device("cpu")
 
 
 @contextmanager
 def first_free(cards: Sequence[str]) -> Iterator[int]:
-    """The index of a card that no other job of this user holds, waiting for one if need be."""
-    folder = Path(tempfile.gettempdir())
-    while True:
+    """The index of a card that no other process of this user holds, waiting for one if need be.
+
+    Slurm may give two jobs a share of one card, so under it only the processes of one job take turns.
+    """
+    holder = f"azulejo-{os.getuid()}-{os.environ.get('SLURM_JOB_ID', 'local')}"
+    for attempt in count():
         for index, card in enumerate(cards):
             try:
-                held = FileLock(folder / f"azulejo-{os.getuid()}-{card}.lock").acquire(blocking=False)
+                held = FileLock(Path(tempfile.gettempdir(), f"{holder}-{card}.lock")).acquire(blocking=False)
             except Timeout:
                 continue
             with held:
                 yield index
             return
+        if not attempt:
+            print("Waiting for a GPU: your other jobs hold every one", file=sys.stderr, flush=True)
         time.sleep(0.2)
 
 

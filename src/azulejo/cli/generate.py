@@ -13,7 +13,14 @@ from azulejo.geometry.laying import default_laying, module, wall
 
 
 def generate_tiles(
-    prompt: str, out: Path, symmetry: str, laying: str, seeds: range, model: str | None, lora: Path | None
+    prompt: str,
+    out: Path,
+    symmetry: str,
+    laying: str,
+    seeds: range,
+    model: str | None,
+    vae: str | None,
+    lora: Path | None,
 ) -> None:
     label = options.word("symmetry", symmetry) or "none"
     group = {"central": "d4", "diagonal": "diag"}.get(label, label)
@@ -26,9 +33,9 @@ def generate_tiles(
         "model": model or "pocket",
         "lora": lora and digest.of_file(lora),
     }
-    settings |= {"sampling": sampling.model_dump(), "guides": guides.model_dump()}
+    settings |= {"sampling": sampling.model_dump(), "guides": guides.model_dump()} | ({"vae": vae} if vae else {})
     with claim_device("auto") as device:
-        backbone = options.backbone_on(device, model, lora)
+        backbone = options.backbone_on(device, model, vae, lora)
         generator = Generator(backbone, Subject(prompt, (backbone.native_size,) * 2, group, laying), sampling, guides)
         for seed, picture in zip(seeds, Batches(generator.fitting_batch()).over(seeds, generator.draw), strict=True):
             path = write_png(

@@ -19,6 +19,7 @@ Out = Annotated[Path, typer.Option(help="Where to write.")]
 Symmetry = Annotated[str, typer.Option(help="central, diagonal, none or an exact group; detected if not given.")]
 Laying = Annotated[str, typer.Option(help="repeat, rotate, mirror or none; from the symmetry if not given.")]
 Model = Annotated[str | None, typer.Option(help="A diffusers folder or hub id; the pocket model if not given.")]
+Vae = Annotated[str | None, typer.Option(help="A folder, file or hub id, in place of the model's own VAE.")]
 Lora = Annotated[Path | None, typer.Option(help="An adapter in safetensors.")]
 
 
@@ -86,13 +87,14 @@ def restore(
     symmetry: Symmetry = "",
     prompt: str = "azulejo tile",
     model: Model = None,
+    vae: Vae = None,
     lora: Lora = None,
     seed: int = 0,
 ) -> None:
     """Fill an aligned tile's losses, and write a map of what was copied and what was invented."""
     from azulejo.cli.restore import restore_tile
 
-    restore_tile(tile, mask, out, copy or [], symmetry, prompt, model, lora, seed)
+    restore_tile(tile, mask, out, copy or [], symmetry, prompt, model, vae, lora, seed)
 
 
 @app.command()
@@ -104,12 +106,13 @@ def generate(
     samples: Annotated[int, typer.Option(min=1, max=10_000)] = 4,
     seed: Annotated[int, typer.Option(min=0, max=2**32)] = 0,
     model: Model = None,
+    vae: Vae = None,
     lora: Lora = None,
 ) -> None:
     """Draw exactly symmetric, seamless tiles from a prompt, with no reference."""
     from azulejo.cli.generate import generate_tiles
 
-    generate_tiles(prompt, out, symmetry, laying, range(seed, seed + samples), model, lora)
+    generate_tiles(prompt, out, symmetry, laying, range(seed, seed + samples), model, vae, lora)
 
 
 def main() -> None:

@@ -43,15 +43,22 @@ def model_folder(name: str, kind: str) -> Path:
     from azulejo.files.hub import download
 
     repository, _, revision = name.partition("@")
-    return Path(name) if Path(name).is_dir() else download(repository, revision or None, kind)
+    return (
+        Path(name)
+        if Path(name).is_dir() or (kind == "vae" and Path(name).is_file())
+        else download(repository, revision or None, kind)
+    )
 
 
-def backbone_on(device: "torch.device", model: str | None, lora: Path | None) -> "Backbone":
+def backbone_on(device: "torch.device", model: str | None, vae: str | None, lora: Path | None) -> "Backbone":
     from azulejo.compute import working_dtype
     from azulejo.diffusion.lora.merge import merge_adapter
     from azulejo.diffusion.models import load_backbone
 
-    backbone = load_backbone(model_folder(model, "backbone") if model else TEMPLATE / "data/pocket")
+    backbone = load_backbone(
+        model_folder(model, "backbone") if model else TEMPLATE / "data/pocket",
+        vae_path=model_folder(vae, "vae") if vae else None,
+    )
     if lora:
         merge_adapter(backbone, lora)
     return backbone.place(device, working_dtype(device, half_precision=True))

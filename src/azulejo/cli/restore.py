@@ -23,6 +23,7 @@ def restore_tile(
     symmetry: str,
     prompt: str,
     model: str | None,
+    vae: str | None,
     lora: Path | None,
     seed: int,
 ) -> None:
@@ -45,7 +46,7 @@ def restore_tile(
 
         with claim_device("auto") as device:
             return inpaint(
-                options.backbone_on(device, model, lora),
+                options.backbone_on(device, model, vae, lora),
                 prompt,
                 Sampling(guidance=options.GUIDANCE),
                 None,

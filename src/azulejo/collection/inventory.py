@@ -3,7 +3,7 @@
 import contextlib
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
@@ -43,6 +43,14 @@ class Inventory:
             entry["size"] = photos.photo_size(path)
             self.changed = True
         return entry
+
+    def check_once(self, path: Path, against: str, check: Callable[[], None]) -> None:
+        """Run a costly check, unless this content has passed it against the same thing before."""
+        passed = self._entry(path).setdefault("passed", [])
+        if against not in passed:
+            check()
+            passed.append(against)
+            self.changed = True
 
     def preload(self, paths: Iterable[Path]) -> None:
         """Read the photos that are new to the cache, several at a time."""

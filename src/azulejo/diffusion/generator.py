@@ -9,7 +9,7 @@ from torch import Tensor
 
 from azulejo.diffusion.hints import HINTS
 from azulejo.diffusion.models import Backbone
-from azulejo.diffusion.sampler import sample, schedule
+from azulejo.diffusion.sampler import noise_levels, sample, schedule
 from azulejo.diffusion.settings import Guides, Hint, Sampling
 from azulejo.diffusion.structure import Priors, crop
 from azulejo.diffusion.tensors import to_pictures, to_signed, to_unit
@@ -96,8 +96,18 @@ class Generator:
         if start is not None:
             latents = scheduler.add_noise(start, latents, timesteps[:1])
         guidance, shrink = self.sampling.guidance, self.guides.shrink
+        replace_at = priors and dict.fromkeys(
+            priors.pixel_steps(noise_levels(scheduler, timesteps)), priors.through_pixels
+        )
         latents = sample(
-            self.denoiser, latents, scheduler, timesteps, guidance, shrink, priors.project if priors else None
+            self.denoiser,
+            latents,
+            scheduler,
+            timesteps,
+            guidance,
+            shrink,
+            priors.project if priors else None,
+            replace_at,
         )
         pictures = list(to_pictures((priors or self.backbone).decode(latents)))
         if priors and priors.settings.exact:

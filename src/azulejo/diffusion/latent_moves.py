@@ -1,10 +1,12 @@
 """Turning and mirroring latents.
 
-A VAE need not be equivariant: moving a picture also mixes its latent channels. That mixing is fitted
-here as one affine map per move.
+Moving a picture also mixes its latent channels. That mixing is fitted here as one affine map per move, and the fit
+says whether the VAE commutes with the move at all. SD's does not: the map misses a third or more of the variance.
 """
 
+from collections.abc import Iterable
 from functools import cache
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -18,6 +20,17 @@ from azulejo.geometry.laying import Module, surround
 from azulejo.geometry.square import GROUPS, move
 
 _PROBE_SIDE = 128
+# A mean over moved latents loses what the maps miss, at every step. This share is still invisible after twenty.
+_MOST_MISSED = 1e-3
+
+
+class _Map(NamedTuple):
+    mixing: Tensor
+    offset: Tensor
+    # The rotation nearest to the mixing.
+    rotation: Tensor
+    # The share of the moved latents' variance that the map does not explain.
+    missed: float
 
 
 def move_grid(batch: Tensor, name: str) -> Tensor:
@@ -33,14 +46,18 @@ def surround_grid(batch: Tensor, block: Module, margin: int) -> Tensor:
 class LatentMoves:
     def __init__(self, backbone: Backbone) -> None:
         self.backbone = backbone
-        self.fitted: dict[str, tuple[Tensor, Tensor, Tensor]] = {}
+        self.fitted: dict[str, _Map] = {}
         self.probe: Tensor | None = None
+
+    def commute(self, names: Iterable[str]) -> bool:
+        """Whether these moves can be done on this VAE's latents. The other methods are wrong where they cannot."""
+        return all(self._map(name).missed < _MOST_MISSED for name in names if name != "identity")
 
     def move(self, latents: Tensor, name: str) -> Tensor:
         """The latents of the moved picture."""
         if name == "identity":
             return latents
-        mixing, offset, _ = self._map(name)
+        mixing, offset, *_ = self._map(name)
         return _mix(move_grid(latents, name), mixing) + offset[:, None, None]
 
     def symmetrise(self, latents: Tensor, group: str) -> Tensor:
@@ -51,7 +68,7 @@ class LatentMoves:
         own = _moved_indices(*noise.shape[-2:], "identity", noise.device)
         total, fixing = noise, torch.ones_like(own)
         for name in GROUPS[group][1:]:
-            total = total + _mix(move_grid(noise, name), self._map(name)[2])
+            total = total + _mix(move_grid(noise, name), self._map(name).rotation)
             fixing = fixing + (_moved_indices(*noise.shape[-2:], name, noise.device) == own)
         return total / (len(GROUPS[group]) * fixing).sqrt()
 
@@ -61,20 +78,19 @@ class LatentMoves:
         height, width = latents.shape[2:]
         return wall.roll((margin, margin), (2, 3)).tile(2, 2)[..., : height + 2 * margin, : width + 2 * margin]
 
-    def _map(self, name: str) -> tuple[Tensor, Tensor, Tensor]:
-        """The least-squares mixing and offset, and the rotation nearest to that mixing."""
+    def _map(self, name: str) -> _Map:
         if name not in self.fitted:
             if self.probe is None:
                 self.probe = self._encode_probe("identity")
-            before, after = (_as_rows(latents) for latents in (move_grid(self.probe, name), self._encode_probe(name)))
-            solution = torch.linalg.lstsq(
-                torch.nn.functional.pad(before, (0, 1), value=1), after, driver="gelsd"
-            ).solution
+            before = torch.nn.functional.pad(_as_rows(move_grid(self.probe, name)), (0, 1), value=1)
+            after = _as_rows(self._encode_probe(name))
+            solution = torch.linalg.lstsq(before, after, driver="gelsd").solution
             left, _, right = torch.linalg.svd(solution[:-1])
             mixing, offset, rotation = (
                 part.float().to(self.backbone.device) for part in (solution[:-1], solution[-1], left @ right)
             )
-            self.fitted[name] = mixing, offset, rotation
+            missed = float((before @ solution - after).square().mean() / after.var(0).mean())
+            self.fitted[name] = _Map(mixing, offset, rotation, missed)
         return self.fitted[name]
 
     def _encode_probe(self, name: str) -> Tensor:

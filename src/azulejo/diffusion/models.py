@@ -1,6 +1,7 @@
 """Loading a backbone of the SD1.5 family from local files. Nothing here goes to the network."""
 
 import tempfile
+import zipfile
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -13,6 +14,9 @@ from transformers import CLIPTextModel, CLIPTokenizer
 from azulejo.diffusion.upsampling import fold_upsampler
 from azulejo.errors import InputError
 from azulejo.files.atomic import read_json
+
+# What diffusers assumes where a VAE's config is silent.
+_SD_SCALING = 0.18215
 
 
 @dataclass
@@ -61,30 +65,50 @@ class Backbone:
         return torch.cat([self.vae.decode(one / self.vae.config.scaling_factor).sample for one in latents.split(1)])
 
 
-def load_backbone(path: Path, layout: Path | None = None) -> Backbone:
-    """From a diffusers folder, or from one checkpoint file and a `layout` folder with its configs."""
+def load_backbone(path: Path, layout: Path | None = None, vae_path: Path | None = None) -> Backbone:
+    """From a diffusers folder, or from one checkpoint file and a `layout` folder with its configs.
+
+    The VAE at `vae_path` takes the place of the model's own.
+    """
+    layout = layout if layout and path.is_file() else path
+    other_vae = load_vae(vae_path, layout) if vae_path else None
     if path.is_file():
         from diffusers import StableDiffusionPipeline
 
-        pipeline = StableDiffusionPipeline.from_single_file(
-            str(path), config=str(layout), local_files_only=True, safety_checker=None, feature_extractor=None
-        )
-        parts = (pipeline.unet, pipeline.vae, pipeline.text_encoder)
+        pipeline = _load_file(StableDiffusionPipeline, path, layout, safety_checker=None, feature_extractor=None)
+        parts = (pipeline.unet, other_vae or pipeline.vae, pipeline.text_encoder)
     else:
-        layout = path
         parts = (
             _load(UNet2DConditionModel, path / "unet"),
-            _load(AutoencoderKL, path / "vae"),
+            other_vae or _load(AutoencoderKL, path / "vae"),
             _load(CLIPTextModel, path / "text_encoder"),
         )
-    assert layout is not None
     unet, vae, text_encoder = (part.float().eval().requires_grad_(False) for part in parts)
-    if unet.config.addition_embed_type or unet.config.in_channels != vae.config.latent_channels:
+    if unet.config.addition_embed_type or unet.config.in_channels != unet.config.out_channels:
         raise InputError(f"{path} is not of the SD1.5 family; SDXL and inpainting models do not fit")
+    if unet.config.in_channels != vae.config.latent_channels:
+        raise InputError(
+            f"the VAE {vae_path or path} has {vae.config.latent_channels} latent channels and the UNet takes"
+            f" {unet.config.in_channels}; name a VAE made for this backbone"
+        )
     for block in vae.decoder.up_blocks[:-1]:
         block.upsamplers[0] = fold_upsampler(block.upsamplers[0])
     tokenizer = CLIPTokenizer.from_pretrained(layout / "tokenizer", local_files_only=True)
     return Backbone(unet, vae, text_encoder, tokenizer, read_json(layout / "scheduler/scheduler_config.json"))
+
+
+def load_vae(path: Path, layout: Path | None = None) -> Any:
+    """From a diffusers folder, or from one checkpoint file of the same shape as the VAE of the model at `layout`."""
+    own = layout / "vae" if layout and (layout / "vae/config.json").exists() else None
+    if path.is_file():
+        if own is None:
+            raise InputError(f"{path} is one file, and the backbone has no VAE to give its shape; name a folder")
+        return _load_file(AutoencoderKL, path, own)
+    vae = _load(AutoencoderKL, path)
+    # SDXL's VAE has the shape of SD1.5's, and another latent space.
+    if own and vae.config.scaling_factor != read_json(own / "config.json").get("scaling_factor", _SD_SCALING):
+        raise InputError(f"the VAE {path} scales its latents otherwise than the backbone's own; name one made for it")
+    return vae
 
 
 def load_controlnet(path: Path, backbone: Backbone) -> Any:
@@ -92,7 +116,7 @@ def load_controlnet(path: Path, backbone: Backbone) -> Any:
         with tempfile.TemporaryDirectory() as layout:
             with torch.device("meta"):
                 ControlNetModel.from_unet(backbone.unet, load_weights_from_unet=False).save_config(layout)
-            network = ControlNetModel.from_single_file(str(path), config=layout, local_files_only=True)
+            network = _load_file(ControlNetModel, path, Path(layout))
     else:
         network = _load(ControlNetModel, path)
     for key in ("block_out_channels", "cross_attention_dim"):
@@ -104,6 +128,15 @@ def load_controlnet(path: Path, backbone: Backbone) -> Any:
 def _place(network: Any, device: torch.device, dtype: torch.dtype) -> Any:
     """Through torch's own `to`: diffusers' warns about every cast."""
     return torch.nn.Module.to(network, device, dtype).to(memory_format=torch.channels_last)
+
+
+def _load_file(kind: Any, path: Path, layout: Path, **options: Any) -> Any:
+    if zipfile.is_zipfile(path) and (objects := torch.serialization.get_unsafe_globals_in_checkpoint(path)):
+        raise InputError(
+            f"{path} holds Python objects besides its weights ({min(objects)}), and loading those could run any code;"
+            f" use {path.stem}.safetensors, which most models publish beside it"
+        )
+    return kind.from_single_file(str(path), config=str(layout), local_files_only=True, **options)
 
 
 def _load(kind: Any, folder: Path) -> Any:

@@ -1,6 +1,6 @@
 """The one sampling loop."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import torch
@@ -32,23 +32,44 @@ def sample(
     guidance: float,
     shrink: Shrink | None = None,
     correct: Callable[[Tensor], Tensor] | None = None,
+    replace_at: Mapping[int, Callable[[Tensor], Tensor]] | None = None,
 ) -> Tensor:
-    """Classifier-free guidance (Ho and Salimans 2022); `correct` amends each estimate of the clean latents."""
+    """The latents after classifier-free guidance (Ho and Salimans 2022).
+
+    `correct` amends every estimate of the clean latents, and so steers the path a little at each step. A function in
+    `replace_at` acts at its one step, so the noisy latents move with the estimate and keep only their noise.
+    """
     for step, timestep in enumerate(timesteps):
         shrunk = shrink is not None and shrink.acts(step, len(timesteps), int(timestep))
         with denoiser.stages.at_step(denoiser.networks, step / len(timesteps)):
             predictions = denoiser(latents, timestep, shrink if shrunk else None)
         prediction = torch.lerp(predictions[0], predictions[-1], guidance)
+        signal, from_latents, from_prediction = _clean_estimate(scheduler, int(timestep))
+        clean = from_latents * latents + from_prediction * prediction
+        if replace_at and step in replace_at:
+            change = replace_at[step](clean) - clean
+            latents, clean = latents + signal * change, clean + change
+            prediction = (clean - from_latents * latents) / from_prediction
+            # A multistep solver would take the jump for a trend, and overshoot.
+            for earlier in getattr(scheduler, "model_outputs", ()):
+                if earlier is not None:
+                    earlier += change
         if correct:
-            from_latents, from_prediction = _clean_estimate(scheduler, int(timestep))
-            clean = from_latents * latents + from_prediction * prediction
             prediction = prediction + (correct(clean) - clean) / from_prediction
         latents = scheduler.step(prediction, timestep, latents).prev_sample
     return latents
 
 
-def _clean_estimate(scheduler: Any, timestep: int) -> tuple[float, float]:
-    """The weights of the latents and of the prediction in the estimate of the clean latents."""
+def noise_levels(scheduler: Any, timesteps: Tensor) -> list[float]:
+    """At each timestep, the noise's deviation over the signal's scale. It means the same under any schedule."""
+    power = scheduler.alphas_cumprod[timesteps]
+    return list(((1 - power) / power).sqrt().tolist())
+
+
+def _clean_estimate(scheduler: Any, timestep: int) -> tuple[float, float, float]:
+    """The signal's scale, then the weights of the latents and of the prediction in the estimate of the clean ones."""
     power = float(scheduler.alphas_cumprod[timestep])
     signal, noise = power**0.5, (1 - power) ** 0.5
-    return (signal, -noise) if scheduler.config.prediction_type == "v_prediction" else (1 / signal, -noise / signal)
+    if scheduler.config.prediction_type == "v_prediction":
+        return signal, signal, -noise
+    return signal, 1 / signal, -noise / signal

@@ -6,6 +6,7 @@ from azulejo.files import digest
 
 CLAIM = "backbone.json"
 ANNOTATIONS = "annotations.parquet"
+SMOKE_FINDINGS = "smoke/findings.txt"
 REPORT = "report/index.html"
 
 

@@ -34,6 +34,11 @@ def delta_e(first: Lab, second: Lab) -> float:
     return float(np.sqrt(cv2.transform(np.square(first - second), np.ones((1, 3)))).mean(dtype=float))
 
 
+def chroma(picture: Picture) -> float:
+    """The mean distance from grey, in Lab units."""
+    return float(np.linalg.norm(to_lab(picture)[..., 1:], axis=2).mean())
+
+
 def histogram(lab: Lab) -> NDArray[np.float64]:
     """A joint histogram that sums to 1, with each pixel shared linearly among the bins around it."""
     pixels = lab.reshape(-1, 1, 3)

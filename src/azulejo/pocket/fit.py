@@ -1,10 +1,12 @@
 """The resumable training loop that every part of the pocket model shares."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 from tqdm import tqdm
 
 from azulejo.diffusion.checkpoint import Checkpoint
@@ -19,6 +21,7 @@ def fit(
     steps: int,
     rate: float,
     checkpoint: Checkpoint,
+    bfloat16: bool = False,
 ) -> None:
     """Minimise `loss_at(rng, progress)`, with Muon for hidden matrices and Adam for the rest.
 
@@ -37,15 +40,18 @@ def fit(
     smoothed = None
     for step in progress:
         torch.manual_seed(step)
-        loss = loss_at(np.random.default_rng(step), step / steps)
+        # On a CPU, fused attention is slow to differentiate in bfloat16.
+        with torch.autocast("cpu", enabled=bfloat16), sdpa_kernel(SDPBackend.MATH) if bfloat16 else nullcontext():
+            loss = loss_at(np.random.default_rng(step), step / steps)
         model.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         pace = rate * min((step + 1) / _WARM_UP_STEPS, 1, 0.02 + (1 - step / steps) / 0.6)
         adam.param_groups[0]["lr"] = pace
         adam.step()
-        for name, weight in hidden.items():
-            _muon_step(weight, momenta[name], pace)
+        with torch.autocast("cpu", enabled=bfloat16):
+            for name, weight in hidden.items():
+                _muon_step(weight, momenta[name], pace)
         smoothed = loss.item() if smoothed is None else 0.98 * smoothed + 0.02 * loss.item()
         progress.set_postfix(loss=f"{smoothed:.4f}", refresh=False)
         if checkpoint.due() or step == steps - 1:

@@ -41,7 +41,10 @@ def run(work: Work) -> Done:
     adapter, lora = work.adapter(), work.settings["lora"]
     shared = {key: work.settings[key] for key in ("task", "method", "guides", "sampling", "half_precision")}
     shared |= {"code": work.code, "models": {role: work.model_identity(role) for role in work.settings["models"]}}
-    shared["lora"] = adapter and {"file": digest.of_file(adapter), "scale": lora["scale"], "trigger": lora["trigger"]}
+    shared["lora"] = adapter and {
+        "file": digest.of_file(adapter),
+        **{key: value for key, value in lora.items() if key not in ("name", "run", "identity")},
+    }
     sets = [_resolve(entry, work.tiles[entry["reference"]], shared) for entry in work.settings["sets"]]
     missing = [(one, [seed for seed in one.seeds if not _is_current(work, one, seed)]) for one in sets]
     if missing := [(one, seeds) for one, seeds in missing if seeds]:

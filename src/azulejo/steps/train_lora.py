@@ -26,6 +26,7 @@ def run(work: Work) -> Done:
             work.settings["half_precision"],
             work.model_identity("backbone"),
             work.code,
+            *([work.model_identity("vae")] if "vae" in work.settings["models"] else []),
         ]
     )
     record = {"stamp": stamp, "tiles": list(rows), "designs": sorted({row["design"] for row in rows.values()})}

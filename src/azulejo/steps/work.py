@@ -54,8 +54,10 @@ class Work:
         (download,) = self.needs[f"model {role}"].values()
         return Path(download.run["folder"])
 
-    def backbone_paths(self) -> list[Path]:
-        return [self.model(role) for role in ("backbone", "layout") if role in self.settings["models"]]
+    def backbone_paths(self) -> tuple[Path, Path | None, Path | None]:
+        """The model, the layout of a checkpoint file and another VAE, as `load_backbone` takes them."""
+        layout, vae = (self.model(role) if role in self.settings["models"] else None for role in ("layout", "vae"))
+        return self.model("backbone"), layout, vae
 
     def model_identity(self, role: str) -> str:
         """The hash of local weights, or a repository and the commit that was downloaded."""

@@ -1,18 +1,23 @@
 """The LoRAs of a study: trained here, or pinned to a file."""
 
+import subprocess
+import sys
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 from azulejo.collection.row import HELD_OUT, Row
-from azulejo.diffusion.lora.header import training_record
+from azulejo.diffusion.lora.header import clip_skip, peft_config_of, training_record
 from azulejo.errors import InputError
-from azulejo.files import paths
+from azulejo.files import digest, paths
 from azulejo.files.manifest import read_manifest
+from azulejo.study.code import code_digest
 from azulejo.study.config import Config, Lora
 from azulejo.study.job import Job
 from azulejo.study.sources import Sources, using
 from azulejo.study.tiles import Tiles, caption_of
+
+_FITTING = "azulejo.diffusion.lora.fitting"
 
 
 @dataclass(frozen=True)
@@ -26,6 +31,8 @@ class Adapter:
     file: Path | None = None
     # What it was trained on: unknown for a file from elsewhere.
     tile_ids: list[str] | None = field(default=None, compare=False)
+    # What decides how a file from elsewhere acts, besides its matrices.
+    reading: dict[str, Any] = field(default_factory=dict, compare=False)
 
     def lend_to(self, job: Job) -> None:
         """The job's settings must hold this adapter's `identity`."""
@@ -92,8 +99,10 @@ class Adapters:
     def _pinned(self, name: str, lora: Lora, text: str) -> Adapter:
         file = self.sources.locate(f"loras.{name}.file", text)
         record, identity = training_record(file), self.sources.inventory.hash(file)
+        if record is None or record.get("backbone") != self.sources.backbone()["backbone"].identity:
+            self._check_fit(name, file)
         if record is None:
-            return Adapter(name, 0, identity, lora.trigger, file=file)
+            return Adapter(name, 0, identity, lora.trigger, file=file, reading=self._reading(file))
         for row in self.tiles.rows:
             if row.role in HELD_OUT and (row.design in record["designs"] or row.id in record["tiles"]):
                 raise InputError(
@@ -105,6 +114,23 @@ class Adapters:
             if any(identity == stored for stored, _ in read_manifest(path).files.values()):
                 identity = path.suffixes[-2][1:]
         return Adapter(name, 0, identity, lora.trigger, file=file, tile_ids=record["tiles"])
+
+    def _reading(self, file: Path) -> dict[str, Any]:
+        config, skip = peft_config_of(file), clip_skip(file)
+        return ({"config": self.sources.inventory.hash(config)} if config else {}) | (
+            {"clip_skip": skip} if skip > 1 else {}
+        )
+
+    def _check_fit(self, name: str, file: Path) -> None:
+        layout = self.sources.backbone_configs()
+
+        def check() -> None:
+            command = [sys.executable, "-m", _FITTING, file, *([layout] if layout else [])]
+            if (done := subprocess.run(command, capture_output=True, text=True)).returncode:
+                raise InputError(f"config: loras.{name}.file: {done.stderr.strip().splitlines()[-1]}")
+
+        against = [self.sources.backbone()["backbone"].identity, bool(layout), self._reading(file)]
+        self.sources.inventory.check_once(file, digest.of_data([against, code_digest(_FITTING)]), check)
 
 
 def with_trigger(trigger: str, text: str) -> str:

@@ -30,13 +30,16 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
+def _with_real_nulls(given: Any) -> Any:
+    """`--config` hands null over as text."""
+    if isinstance(given, dict):
+        return {name: _with_real_nulls(entry) for name, entry in given.items()}
+    return None if given == "null" else given
+
+
 def _without_nulls(entries: Any) -> Any:
-    """Config files merge, so null is the way to remove an entry. `--config` hands it over as text."""
-    return (
-        {name: entry for name, entry in entries.items() if entry not in (None, "null")}
-        if isinstance(entries, dict)
-        else entries
-    )
+    """Config files merge, so null is the way to remove an entry."""
+    return {name: one for name, one in entries.items() if one is not None} if isinstance(entries, dict) else entries
 
 
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
@@ -51,6 +54,7 @@ class Backbone(Strict):
     name: Name
     model: Location
     layout: Location = "stable-diffusion-v1-5/stable-diffusion-v1-5"
+    vae: Location | None = None
     size: int = Field(ge=32, le=2048, multiple_of=8)
 
 
@@ -61,6 +65,7 @@ class Compute(Strict):
     half_precision: bool = True
     checkpoint_seconds: float = Field(default=60, ge=0)
     model_memory_mb: int = Field(default=2000, ge=100)
+    encoder_memory_mb: int = Field(default=3000, ge=100)
     seconds_per_step: float = Field(default=0.06, gt=0)
 
 
@@ -196,7 +201,7 @@ def parse_config(raw: dict[str, Any], first_methods: Iterable[str] = ()) -> Conf
     if isinstance(methods := raw.get("methods"), dict):
         raw = raw | {"methods": {name: methods[name] for name in first_methods if name in methods} | methods}
     try:
-        return Config.model_validate(raw)
+        return Config.model_validate(_with_real_nulls(raw))
     except ValidationError as error:
         raise InputError("\n".join(f"config: {_explain(fault)}" for fault in error.errors())) from None
 

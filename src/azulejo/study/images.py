@@ -160,6 +160,7 @@ class Images:
                         "identity": adapter.identity,
                         "trigger": adapter.trigger,
                         "scale": first.method.lora_scale,
+                        **adapter.reading,
                     }
                 ),
                 "sets": [_describe(one, samples) for one in sets],

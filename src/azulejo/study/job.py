@@ -7,7 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from azulejo.files import digest, paths
-from azulejo.study.code import PACKAGE, code_digest
+from azulejo.study.code import PACKAGE
+from azulejo.study.versions import result_version
 
 
 @dataclass(eq=False)
@@ -30,6 +31,10 @@ class Job:
         return f"azulejo.steps.{'align' if self.rule.startswith('align_') else self.rule}"
 
     @property
+    def code(self) -> str:
+        return result_version(self.step)
+
+    @property
     def label(self) -> str:
         return f"{self.rule}/{self.name}"
 
@@ -44,7 +49,7 @@ class Job:
     @cached_property
     def key(self) -> str:
         # How a model is downloaded has no bearing on its weights.
-        code = "" if self.rule == "fetch" else code_digest(self.step)
+        code = "" if self.rule == "fetch" else self.code
         return digest.of_data(
             [self.settings, code, {role: [job.key for job in jobs] for role, jobs in self.needs.items()}]
         )
@@ -58,7 +63,7 @@ class Job:
         """All that `azulejo.study.runner` needs to do the job, as plain data."""
         return {
             "step": self.step,
-            "code": code_digest(self.step),
+            "code": self.code,
             "package": str(PACKAGE.parent),
             "results": str(results),
             "manifest": self.manifest,

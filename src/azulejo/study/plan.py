@@ -18,6 +18,7 @@ from azulejo.study.tiles import Tiles, caption_of
 
 TASKS = ("img2img", "text2img")
 _SHOWN_PROBLEMS = 30
+_SMOKE_REFERENCES, _SMOKE_TILES = 4, 16
 
 
 class Plan:
@@ -109,32 +110,40 @@ class Plan:
         )
 
     def smoke(self) -> Job:
-        config, reference = self.config, self.tiles.references[0]
+        """The encoder is tried by the real job that embeds the tiles, so that it has that job's resources."""
+        config, references = self.config, self.tiles.references[:_SMOKE_REFERENCES]
         methods = {name: method for name, method in config.methods.items() if not method.folder}
         hints = {
             entry.hint: self.sources.controlnet(entry.hint) for method in methods.values() for entry in method.control
         }
-        pinned = {name: first for name, (first, *_) in self.adapters.planned.items() if first.file}
+        adapters = {name: self.adapters.runs(name)[0] for method in methods.values() if (name := method.lora)}
+        examples = {
+            name: dict(list(adapter.job.settings["examples"].items())[:_SMOKE_TILES])
+            for name, adapter in adapters.items()
+            if adapter.job
+        }
         settings = {
-            **config.model_dump(mode="json", include={"training", "sampling", "compute"}),
-            "reference": reference.id,
-            "caption": caption_of(reference),
-            "laying": reference.laying,
-            "pinned": {name: adapter.identity for name, adapter in pinned.items()},
-            "methods": {
-                name: {
+            **config.model_dump(mode="json", include={"training", "sampling", "compute", "cluster"}),
+            "largest_batch": min(config.samples, config.seeds_per_job),
+            "strengths": {task: variants[0][0] for task in TASKS if (variants := config.variants(task))},
+            "references": {row.id: {"caption": caption_of(row), "laying": row.laying} for row in references},
+            "examples": examples,
+            "loras": {name: [adapter.identity, adapter.trigger, adapter.reading] for name, adapter in adapters.items()},
+            "methods": [
+                {
+                    "name": name,
                     "lora": method.lora,
                     "scale": method.lora_scale,
                     "guides": {task: method.guides(task).model_dump(mode="json") for task in method.tasks},
                 }
                 for name, method in methods.items()
-            },
+            ],
         }
-        context = {"pinned": {name: str(adapter.file) for name, adapter in pinned.items()}}
-        job = Job(
-            "try_models", "models", settings, {"tiles": [self.tiles.own_job(reference)]}, context, 40 * len(methods)
-        )
-        return using(job, self.sources.backbone() | self.sources.encoder() | hints)
+        rows = [row for row in self.tiles.rows if row in references or any(row.id in own for own in examples.values())]
+        needs = {"tiles": self.tiles.jobs_of(rows), "embedding": [self.tile_features]}
+        context = {"pinned": {name: str(adapter.file) for name, adapter in adapters.items() if adapter.file}}
+        load = 2 * (len(methods) + 1) * 5 * (config.sampling.steps + 4) + 40 * config.training.tiles_per_step
+        return using(Job("try_models", "models", settings, needs, context, load), self.sources.backbone() | hints)
 
     def _read_sheet(self) -> Tiles:
         inventory = self.sources.inventory
@@ -182,5 +191,5 @@ class Plan:
             if lora := next((method.lora for method in self.config.methods.values() if method.lora), None):
                 adapter = self.adapters.runs(lora)[0]
                 adapter.lend_to(job)
-                settings["lora"] = {"identity": adapter.identity, "trigger": adapter.trigger}
+                settings["lora"] = {"identity": adapter.identity, "trigger": adapter.trigger, **adapter.reading}
             yield using(job, self.sources.backbone())

@@ -22,8 +22,10 @@ _MARGIN = 3
 def memory_mb(job: Job, compute: Compute) -> int:
     if job.rule in _DENOISING:
         return compute.model_memory_mb + (2000 if job.rule == "restore" else 0)
+    if job.rule in _EMBEDDING:
+        return compute.encoder_memory_mb + round(job.load / 20)
     # Alignment must fit a photo at the size limit.
-    base = 3000 if job.rule in (*_EMBEDDING, "align_tiles", "align_reference", "import_images", "pretrain") else 1000
+    base = 3000 if job.rule in ("align_tiles", "align_reference", "import_images", "pretrain") else 1000
     return base + round(job.load / 20)
 
 

@@ -15,8 +15,9 @@ from typing import Any, TextIO
 from azulejo.errors import InputError
 from azulejo.files import digest
 from azulejo.files.manifest import Manifest, read_manifest
+from azulejo.files.usage import peak_mb
 from azulejo.steps.work import Work
-from azulejo.study.code import code_digest
+from azulejo.study.versions import result_version
 
 _RECORDED = {
     **{
@@ -33,7 +34,7 @@ _THREAD_VARIABLES = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS
 
 def run_job(job: dict[str, Any], threads: int = 1) -> None:
     started, results = time.monotonic(), Path(job["results"])
-    if code_digest(job["step"]) != job["code"]:
+    if result_version(job["step"]) != job["code"]:
         raise InputError("the code changed after this job was planned; start snakemake again")
     path = results / job["manifest"]
     # The files that an earlier key vouched for are about to change.
@@ -51,6 +52,7 @@ def run_job(job: dict[str, Any], threads: int = 1) -> None:
         "code": job["code"],
         "threads": threads,
         "seconds": round(time.monotonic() - started, 1),
+        "peak_mb": peak_mb(),
         "packages": _versions(),
     }
     Manifest(listed, data, read, record | work.notes).save(path)

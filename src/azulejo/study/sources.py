@@ -38,7 +38,24 @@ class Sources:
         models = {"backbone": self._model("backbone.model", self.config.backbone.model, "backbone")}
         if (path := models["backbone"].path) and path.is_file():
             models["layout"] = self._model("backbone.layout", self.config.backbone.layout, "layout")
-        return models
+        return models | self.vae()
+
+    def backbone_configs(self) -> Path | None:
+        """A folder with the backbone's configs, downloaded if need be; None if the hub is out of reach."""
+        from azulejo.files.hub import download
+
+        models = self.backbone()
+        model = models.get("layout", models["backbone"])
+        if model.fetch is None:
+            return model.path
+        try:
+            return download(model.fetch.settings["repository"], model.fetch.settings["revision"], "layout")
+        except InputError:
+            return None
+
+    def vae(self) -> dict[str, Model]:
+        named = self.config.backbone.vae
+        return {"vae": self._model("backbone.vae", named, "vae")} if named else {}
 
     def controlnet(self, hint: Any) -> Model:
         return self._model(f"controlnets.{hint}", self.config.controlnets[hint], "controlnet")
@@ -66,6 +83,8 @@ class Sources:
         parts = [path]
         if kind in ("backbone", "layout") and path.is_dir():
             parts = [path / name for name in ("unet", "vae", "text_encoder", "tokenizer", "scheduler")]
+            # Where the config names another VAE, the folder needs none.
+            parts = [part for part in parts if part.is_dir() or part.name != "vae" or not self.config.backbone.vae]
             if missing := [part.name for part in parts if not part.is_dir()]:
                 raise InputError(
                     f"config: {key}: {path} has no {missing[0]} folder; give a model in the diffusers layout"

@@ -24,9 +24,12 @@ def pending(targets: list[Job], results: Path) -> set[Job]:
     waiting = set(jobs) - current.keys()
     # A folder copied to another machine leaves its downloads behind. Only new work needs them.
     downloads = {need for job in waiting for need in job.upstream if need.rule == "fetch" and need in current}
-    return waiting | {
-        job for job in downloads if not all(Path(file).exists() for file in current[job].run["downloaded"])
-    }
+    return waiting | {job for job in downloads if not _downloaded(job, current[job])}
+
+
+def _downloaded(job: Job, manifest: Manifest) -> bool:
+    """Other code may have chosen other files of the repository."""
+    return manifest.run["code"] == job.code and all(Path(file).exists() for file in manifest.run["downloaded"])
 
 
 def _stored(path: Path) -> Manifest | None:

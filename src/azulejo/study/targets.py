@@ -25,7 +25,7 @@ class Targets:
         local_models = {text: model.identity for (text, _), model in plan.sources.models.items() if model.path}
         record = {"config": plan.config.model_dump(mode="json"), "local_models": local_models}
         self.provenance = Job("provenance", "study", record, {"report": [self.report]})
-        self.apart = {"smoke": plan.smoke(), "pocket": pocket_job(plan.config.pocket)}
+        self.apart = {"smoke": plan.smoke(), "pocket": pocket_job(plan.config.pocket, plan.sources.vae())}
         self.jobs = closure([self.provenance, *self.experiments.values(), *self.apart.values()])
 
     def choose(self, requested: Set[str]) -> list[Job]:

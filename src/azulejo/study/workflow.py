@@ -1,6 +1,8 @@
 """The plan in Snakemake's terms: the files, params and resources of each rule."""
 
 import os
+import shutil
+import subprocess
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -80,6 +82,16 @@ class Study:
     def minutes(self, rule: str) -> Callable[[Any], int]:
         return lambda wildcards: resources.minutes(self._job(rule, wildcards), self.config.compute)
 
+    def check_cards(self) -> None:
+        """Jobs on a cluster or under conda have other cards or another torch, and check for themselves."""
+        here = not (self.workflow.non_local_exec or self.workflow.deployment_settings.deployment_method)
+        if here and self.config.compute.device != "cpu" and shutil.which("nvidia-smi"):
+            fault = subprocess.run([sys.executable, "-m", "azulejo.cards"], stdout=subprocess.PIPE, text=True).stdout
+            if fault and self.gpus:
+                sys.exit(f"Error: {fault}")
+            if fault:
+                print(f"Running on the CPU: {fault}", file=sys.stderr)
+
     def withdraw_summaries(self) -> None:
         """Outdated ones go first, so that a run which stops short of them leaves no old number."""
         due = {job.rule.name for job in self.workflow.dag.needrun_jobs()} | {job.rule for job in self._waiting}
@@ -93,7 +105,7 @@ class Study:
             f"Left out {name}: {why}" for name, why in self.targets.impossible.items() if "everything" in requested
         ]
         if "smoke" in requested:
-            lines.append(f"Every model and method ran. Pictures: {results / 'smoke'}")
+            lines.append((results / paths.SMOKE_FINDINGS).read_text())
         if "pocket" in requested:
             lines.append(f"New pocket model: {results / FOLDER / 'model'}")
         if (results / self.targets.report.manifest).exists():

@@ -10,14 +10,37 @@ from azulejo.errors import InputError
 
 
 def read_metadata(path: Path) -> dict[str, str]:
-    try:
-        with safe_open(path, "numpy") as file:
-            return dict(file.metadata() or {})
-    except (OSError, SafetensorError) as error:
-        raise InputError(f"{path} is not a readable safetensors file ({error}); export the LoRA as one") from None
+    return _header(path)[0]
 
 
 def training_record(path: Path) -> dict[str, Any] | None:
     """What azulejo trained it on; None for an adapter from elsewhere."""
     record: dict[str, Any] | None = json.loads(read_metadata(path).get("azulejo", "null"))
     return record
+
+
+def clip_skip(path: Path) -> int:
+    """The layer of the text encoder that it was trained on, counted from the end as kohya does: 1 is the last."""
+    stated = read_metadata(path).get("ss_clip_skip", "")
+    return max(1, int(stated)) if stated.isdecimal() else 1
+
+
+def peft_config_of(path: Path) -> Path | None:
+    """The file that holds the alpha of an adapter which peft saved; None for any other adapter."""
+    metadata, keys = _header(path)
+    if "lora_adapter_metadata" in metadata or not any(key.startswith("base_model.model.") for key in keys):
+        return None
+    if not (config := path.with_name("adapter_config.json")).is_file():
+        raise InputError(
+            f"{path} has peft's names (base_model.model.*), and peft keeps the strength in {config.name}; put that"
+            ' file beside it, or write one such as {"lora_alpha": 8}'
+        )
+    return config
+
+
+def _header(path: Path) -> tuple[dict[str, str], list[str]]:
+    try:
+        with safe_open(path, "numpy") as file:
+            return dict(file.metadata() or {}), file.keys()
+    except (OSError, SafetensorError) as error:
+        raise InputError(f"{path} is not a readable safetensors file ({error}); export the LoRA as one") from None

@@ -1,0 +1,107 @@
+"""Reading an adapter under any of the names that diffusers, peft and kohya have written.
+
+diffusers translates the names. Its loaders pass over what they cannot use, so every key is accounted for here.
+"""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from diffusers.loaders import StableDiffusionLoraLoaderMixin
+from diffusers.utils import convert_state_dict_to_peft, convert_unet_state_dict_to_peft
+from diffusers.utils.state_dict_utils import StateDictType
+from peft.utils.other import get_pattern_key
+from safetensors.torch import load_file
+from torch import Tensor
+
+from azulejo.diffusion.lora.header import peft_config_of, read_metadata
+from azulejo.errors import InputError
+from azulejo.files.atomic import read_json
+
+_OTHER_KINDS = {
+    "dora_scale|lora_magnitude": "a DoRA",
+    "hada_": "a LoHa",
+    "lokr_": "a LoKr",
+    "lora_mid": "a LoCon with Tucker factors",
+    "lora_te2_|text_encoder_2|lora_unet_(input|output)_blocks": "a LoRA for SDXL",
+}
+_OWNED = re.compile(r"(?:base_model\.model\.)?(unet\.|text_encoder\.)?(?:base_model\.model\.)?(?:text_model\.)?(.+)")
+_HALVES = (".lora_A.weight", ".lora_B.weight")
+
+
+@dataclass(frozen=True)
+class Update:
+    """A layer's weight changes by `strength * up @ down`."""
+
+    down: Tensor
+    up: Tensor
+    strength: float
+
+
+def read_adapter(path: Path) -> dict[str, Update]:
+    """The updates by layer, such as `unet.conv_in` or `text_encoder.encoder.layers.0.mlp.fc1`."""
+    settings, stored = _peft_settings(path), load_file(path)
+    for marks, kind in _OTHER_KINDS.items():
+        if key := next((key for key in stored if re.search(marks, key)), None):
+            raise InputError(f"{path} is {kind} (it has {key}); give a plain LoRA made for this backbone")
+    if broken := next((key for key, tensor in stored.items() if not tensor.float().isfinite().all()), None):
+        raise InputError(f"{path}: {broken} is not finite; give an earlier save of this LoRA")
+    try:
+        named = _with_peft_names(_alphas_as_matrices(stored))
+    except (KeyError, ValueError):
+        named = stored
+    layers = [key.removesuffix(_HALVES[0]) for key in named if key.endswith(_HALVES[0])]
+    layers = [layer for layer in layers if layer + _HALVES[1] in named]
+    if (unused := sorted(named.keys() - {layer + half for layer in layers for half in _HALVES})) or not layers:
+        raise InputError(
+            f"{path}: {len(unused)} keys would go unused, such as {unused[:3]}; give a plain LoRA with the names of"
+            " kohya, diffusers or peft"
+        )
+    pairs = {layer: [named[layer + half].float() for half in _HALVES] for layer in layers}
+    return {layer: Update(down, up, _strength(settings, layer, len(down))) for layer, (down, up) in pairs.items()}
+
+
+def _alphas_as_matrices(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    """The same adapter with each `alpha` folded into its layer's up matrix, where no translation can lose it."""
+    folded = dict(stored)
+    for key, up in stored.items():
+        found = re.fullmatch(r"(.+)\.lora[._](?:up|B)\.weight", key)
+        if found and (alpha := folded.pop(f"{found[1]}.alpha", None)) is not None:
+            folded[key] = float(alpha) / up.shape[1] * up.float()
+    return folded
+
+
+def _with_peft_names(stored: dict[str, Tensor]) -> dict[str, Tensor]:
+    owned: dict[str, dict[str, Tensor]] = {"unet.": {}, "text_encoder.": {}}
+    for key, tensor in StableDiffusionLoraLoaderMixin.lora_state_dict(stored)[0].items():
+        owner, name = _OWNED.findall(key)[0]
+        name = re.sub(r"\.lora_(down|up)\.", r".lora.\1.", name).replace(".default.", ".")
+        owned[owner or ("text_encoder." if name.startswith("encoder.") else "unet.")][name] = tensor
+    # Both translate `to_q_lora`, each to its own network's name for that layer.
+    for_text = partial(convert_state_dict_to_peft, original_type=StateDictType.DIFFUSERS_OLD)
+    unet = for_text(convert_unet_state_dict_to_peft(owned["unet."]))
+    text = convert_unet_state_dict_to_peft(for_text(owned["text_encoder."]))
+    return {
+        f"{owner}.{name}": tensor
+        for owner, own in (("unet", unet), ("text_encoder", text))
+        for name, tensor in own.items()
+    }
+
+
+def _peft_settings(path: Path) -> dict[str, Any]:
+    """peft keeps alpha in a file beside the adapter, and diffusers in its metadata, if at all."""
+    metadata = read_metadata(path)
+    if config := peft_config_of(path):
+        return dict(read_json(config))
+    return dict(json.loads(metadata.get("lora_adapter_metadata", "{}")))
+
+
+def _strength(settings: dict[str, Any], layer: str, rank: int) -> float:
+    owner, _, name = layer.partition(".")
+    own = {key.removeprefix(f"{owner}."): value for key, value in settings.items()}
+    patterns = {key.removeprefix("text_model."): alpha for key, alpha in (own.get("alpha_pattern") or {}).items()}
+    alpha = patterns.get(get_pattern_key(patterns, name), own.get("lora_alpha", rank))
+    return float(alpha / (rank**0.5 if own.get("use_rslora") else rank))

@@ -1,0 +1,1 @@
+"""A short trial of the user's own models and tiles, which can say no."""

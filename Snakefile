@@ -3,27 +3,26 @@ from pathlib import Path
 from azulejo.study.workflow import Study
 
 HERE = Path(str(workflow.current_basedir)).resolve()
-ENV = str(HERE / "envs/azulejo.yaml")
-RUN_JOB = str(HERE / "workflow/scripts/run_job.py")
 
 
 configfile: HERE / "config/config.yaml"
 
 
-study = Study(config, workflow, HERE)
+study = Study(config, HERE, workflow_version=2)
 
 
-wildcard_constraints:
-    job=".+",
+envvars:
+    study.variable,
 
 
 rule all:
     """The main study and its report."""
     default_target: True
     input:
-        study.target(),
+        study.report_with(),
 
 
+include: "rules/common.smk"
 include: "rules/tiles.smk"
 include: "rules/models.smk"
 include: "rules/images.smk"
@@ -33,8 +32,7 @@ include: "rules/report.smk"
 
 
 onstart:
-    study.check_cards()
-    study.withdraw_summaries()
+    study.start()
 
 
 onsuccess:

@@ -1,136 +1,130 @@
 rule noise:
     """Reconstruction at five strengths."""
     input:
-        study.target(),
+        study.report_with("noise"),
 
 
 rule protocol:
     """Text2img CSCI per prompt, and a gallery of failures."""
     input:
-        study.target(),
+        study.report_with("protocol"),
 
 
 rule motifs:
     """A narrow and a wide LoRA on held-out tiles, by motif."""
     input:
-        study.target(),
+        study.report_with("motifs"),
 
 
 rule domains:
     """A LoRA per domain, and CSCI across domains."""
     input:
-        study.target(),
+        study.report_with("domains"),
 
 
 rule user_study:
     """The rating page, and the analysis of its responses."""
     input:
-        study.target(),
+        study.report_with("user_study"),
 
 
 rule everything:
-    """The main study and all five experiments."""
+    """The main study and every experiment that the collection can support."""
     input:
-        study.target(),
+        study.report_with_all,
 
 
-rule noise_results:
-    """An experiment's tables, figures and section of the report."""
+experimenting = study.jobs_of("experiment")
+
+
+rule experiment:
+    """One experiment's tables and figures, in experiments/, and its section of the report."""
     input:
-        study.inputs("noise_results"),
+        experimenting.due,
+        **REAL_TILES,
+        **SPACE,
+        measures=experimenting.files("measures"),
+        features=experimenting.files("features"),
+        code=experimenting.sources("module"),
+        sources=experimenting.sources("sources"),
     output:
-        study.manifest("noise_results"),
+        manifest=RESULTS / "jobs/experiment/{experiment}.json",
     log:
-        study.log("noise_results"),
+        RESULTS / "logs/experiment/{experiment}.log",
+    wildcard_constraints:
+        experiment=".+",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("noise_results"),
-        runtime=study.minutes("noise_results"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=experimenting.memory,
+        runtime=experimenting.minutes,
     params:
-        job=study.job("noise_results"),
+        settings=experimenting.settings,
+        ticket=experimenting.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/experiment.py"
 
 
-use rule noise_results as protocol_results with:
+questioning = study.jobs_of("rating_page")
+
+
+rule rating_page:
+    """Make the blinded rating page."""
     input:
-        study.inputs("protocol_results"),
+        questioning.due,
+        **REAL_TILES,
+        **SPACE,
+        metrics=RESULTS / "metrics.parquet",
     output:
-        study.manifest("protocol_results"),
+        page=RESULTS / "experiments/user_study/rate.html",
+        key=RESULTS / "experiments/user_study/key.csv",
+        manifest=RESULTS / "jobs/rating_page/study.json",
     log:
-        study.log("protocol_results"),
+        RESULTS / "logs/rating_page.log",
+    conda:
+        ENV
+    threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("protocol_results"),
-        runtime=study.minutes("protocol_results"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=questioning.memory,
+        runtime=questioning.minutes,
     params:
-        job=study.job("protocol_results"),
+        settings=questioning.settings,
+        ticket=questioning.ticket,
+    script:
+        "../workflow/scripts/rating_page.py"
 
 
-use rule noise_results as motifs_results with:
+rating = study.jobs_of("ratings")
+
+
+rule ratings:
+    """Analyse the raters' answers, and fit the style space to them."""
     input:
-        study.inputs("motifs_results"),
+        rating.due,
+        unpack(rating.models),
+        **REAL_TILES,
+        **SPACE,
+        page=RESULTS / "experiments/user_study/rate.html",
+        responses=rating.sources("responses"),
     output:
-        study.manifest("motifs_results"),
+        manifest=RESULTS / "jobs/ratings/study.json",
     log:
-        study.log("motifs_results"),
+        RESULTS / "logs/ratings.log",
+    conda:
+        ENV
+    threads: THREADS
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("motifs_results"),
-        runtime=study.minutes("motifs_results"),
-        gpu=0,
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=rating.memory,
+        runtime=rating.minutes,
     params:
-        job=study.job("motifs_results"),
-
-
-use rule noise_results as domains_results with:
-    input:
-        study.inputs("domains_results"),
-    output:
-        study.manifest("domains_results"),
-    log:
-        study.log("domains_results"),
-    resources:
-        **study.on_cpu,
-        mem_mb=study.memory("domains_results"),
-        runtime=study.minutes("domains_results"),
-        gpu=0,
-    params:
-        job=study.job("domains_results"),
-
-
-use rule noise_results as rating_page with:
-    input:
-        study.inputs("rating_page"),
-    output:
-        study.manifest("rating_page"),
-    log:
-        study.log("rating_page"),
-    resources:
-        **study.on_cpu,
-        mem_mb=study.memory("rating_page"),
-        runtime=study.minutes("rating_page"),
-        gpu=0,
-    params:
-        job=study.job("rating_page"),
-
-
-use rule noise_results as ratings with:
-    input:
-        study.inputs("ratings"),
-    output:
-        study.manifest("ratings"),
-    log:
-        study.log("ratings"),
-    resources:
-        **study.on_gpu,
-        mem_mb=study.memory("ratings"),
-        runtime=study.minutes("ratings"),
-        gpu=study.gpus,
-    params:
-        job=study.job("ratings"),
+        settings=rating.settings,
+        ticket=rating.ticket,
+    script:
+        "../workflow/scripts/ratings.py"

@@ -1,86 +1,123 @@
+generation = study.jobs_of("generate")
+
+
 rule generate:
-    """Generate one block of seeds."""
+    """Generate one block of seeds, in images/."""
     input:
-        study.inputs("generate"),
+        generation.due,
+        unpack(generation.models),
+        tiles=generation.manifests("tiles"),
+        adapter=generation.adapter,
     output:
-        study.manifest("generate"),
+        manifest=RESULTS / "jobs/generate/{block}.json",
     log:
-        study.log("generate"),
+        RESULTS / "logs/generate/{block}.log",
+    wildcard_constraints:
+        block=".+",
     conda:
         ENV
-    threads: study.threads
+    threads: THREADS
     resources:
-        **study.on_gpu,
-        mem_mb=study.memory("generate"),
-        runtime=study.minutes("generate"),
-        gpu=study.gpus,
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=generation.memory,
+        runtime=generation.minutes,
     params:
-        job=study.job("generate"),
+        settings=generation.settings,
+        ticket=generation.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/generate.py"
+
+
+controlling = study.jobs_of("controls")
 
 
 rule controls:
     """Make one reference's control images."""
     input:
-        study.inputs("controls"),
+        controlling.due,
+        unpack(controlling.models),
+        tiles=controlling.manifests("tiles"),
+        images=controlling.manifests("images"),
     output:
-        study.manifest("controls"),
+        manifest=RESULTS / "jobs/controls/{reference}.json",
     log:
-        study.log("controls"),
+        RESULTS / "logs/controls/{reference}.log",
+    wildcard_constraints:
+        reference=".+",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("controls"),
-        runtime=study.minutes("controls"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=controlling.memory,
+        runtime=controlling.minutes,
     params:
-        job=study.job("controls"),
+        settings=controlling.settings,
+        ticket=controlling.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/controls.py"
+
+
+importing = study.jobs_of("import_images")
 
 
 rule import_images:
     """Bring in images that were made elsewhere."""
     input:
-        study.inputs("import_images"),
+        importing.due,
+        tiles=importing.manifests("tiles"),
+        originals=importing.sources("originals"),
     output:
-        study.manifest("import_images"),
+        manifest=RESULTS / "jobs/import_images/{images}.json",
     log:
-        study.log("import_images"),
+        RESULTS / "logs/import_images/{images}.log",
+    wildcard_constraints:
+        images=".+",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("import_images"),
-        runtime=study.minutes("import_images"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=importing.memory,
+        runtime=importing.minutes,
     params:
-        job=study.job("import_images"),
+        settings=importing.settings,
+        ticket=importing.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/import_images.py"
+
+
+restoring = study.jobs_of("restore")
 
 
 rule restore:
-    """Fill the losses of one reference."""
+    """Fill the losses of one reference, in restored/."""
     input:
-        study.inputs("restore"),
+        restoring.due,
+        unpack(restoring.models),
+        tiles=restoring.manifests("tiles"),
+        photos=restoring.sources("photos"),
+        masks=restoring.sources("masks"),
+        adapter=restoring.adapter,
     output:
-        study.manifest("restore"),
+        manifest=RESULTS / "jobs/restore/{reference}.json",
     log:
-        study.log("restore"),
+        RESULTS / "logs/restore/{reference}.log",
+    wildcard_constraints:
+        reference=".+",
     conda:
         ENV
-    threads: study.threads
+    threads: THREADS
     resources:
-        **study.on_gpu,
-        mem_mb=study.memory("restore"),
-        runtime=study.minutes("restore"),
-        gpu=study.gpus,
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=restoring.memory,
+        runtime=restoring.minutes,
     params:
-        job=study.job("restore"),
+        settings=restoring.settings,
+        ticket=restoring.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/restore.py"

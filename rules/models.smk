@@ -1,100 +1,141 @@
+downloads = study.jobs_of("fetch")
+
+
 rule fetch:
-    """Download a model. No other job uses the network."""
+    """Download a model. It goes first, and no other job uses the network."""
     input:
-        study.inputs("fetch"),
+        downloads.due,
     output:
-        study.manifest("fetch"),
+        manifest=RESULTS / "jobs/fetch/{model}.json",
     log:
-        study.log("fetch"),
+        RESULTS / "logs/fetch/{model}.log",
+    wildcard_constraints:
+        model=".+",
+    priority: 100
     localrule: True
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("fetch"),
-        runtime=study.minutes("fetch"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=downloads.memory,
+        runtime=downloads.minutes,
     params:
-        job=study.job("fetch"),
+        settings=downloads.settings,
+        ticket=downloads.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/fetch.py"
+
+
+training = study.jobs_of("train_lora")
 
 
 rule train_lora:
     """Train one LoRA."""
     input:
-        study.inputs("train_lora"),
+        training.due,
+        unpack(training.models),
+        tiles=training.manifests("tiles"),
     output:
-        study.manifest("train_lora"),
+        adapter=RESULTS / "lora/{lora}/adapter.safetensors",
+        kohya=RESULTS / "lora/{lora}/adapter.kohya.safetensors",
+        losses=RESULTS / "lora/{lora}/loss.json",
+        manifest=RESULTS / "jobs/train_lora/{lora}.json",
     log:
-        study.log("train_lora"),
+        RESULTS / "logs/train_lora/{lora}.log",
+    wildcard_constraints:
+        lora=".+",
     priority: 10
     conda:
         ENV
-    threads: study.threads
+    threads: THREADS
     resources:
-        **study.on_gpu,
-        mem_mb=study.memory("train_lora"),
-        runtime=study.minutes("train_lora"),
-        gpu=study.gpus,
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=training.memory,
+        runtime=training.minutes,
     params:
-        job=study.job("train_lora"),
+        settings=training.settings,
+        ticket=training.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/train_lora.py"
+
+
+trial = study.jobs_of("try_models")
 
 
 rule try_models:
-    """Try every model and method for a few steps."""
+    """Train and draw briefly with every model and method, and fail on a result that is plainly wrong."""
     input:
-        study.inputs("try_models"),
+        trial.due,
+        unpack(trial.models),
+        tiles=trial.manifests("tiles"),
+        embedding=RESULTS / "jobs/tile_features/tiles.json",
+        pinned=trial.sources("pinned"),
     output:
-        study.only_manifest("try_models"),
+        manifest=RESULTS / "jobs/try_models/models.json",
     log:
-        study.log("try_models", many=False),
+        RESULTS / "logs/try_models.log",
     conda:
         ENV
-    threads: study.threads
+    threads: THREADS
     resources:
-        **study.on_gpu,
-        mem_mb=study.memory("try_models"),
-        runtime=study.minutes("try_models"),
-        gpu=study.gpus,
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=trial.memory,
+        runtime=trial.minutes,
     params:
-        job=study.job("try_models"),
+        settings=trial.settings,
+        ticket=trial.ticket,
     script:
-        RUN_JOB
-
-
-rule pretrain:
-    """Build one part of the pocket model."""
-    input:
-        study.inputs("pretrain"),
-    output:
-        study.manifest("pretrain"),
-    log:
-        study.log("pretrain"),
-    conda:
-        ENV
-    threads: 2
-    resources:
-        **study.on_cpu,
-        mem_mb=study.memory("pretrain"),
-        runtime=study.minutes("pretrain"),
-        gpu=0,
-    params:
-        job=study.job("pretrain"),
-    script:
-        RUN_JOB
+        "../workflow/scripts/try_models.py"
 
 
 rule smoke:
     """A few minutes' check before a long run."""
     input:
-        study.target("smoke"),
+        RESULTS / "smoke/findings.txt",
+    log:
+        RESULTS / "logs/smoke.log",
+    localrule: True
+    conda:
+        ENV
+    shell:
+        "tee {log:q} <{input:q}"
+
+
+pretraining = study.jobs_of("pretrain")
+
+
+rule pretrain:
+    """Build one part of the pocket model."""
+    input:
+        pretraining.due,
+        unpack(pretraining.models),
+        parts=pretraining.manifests("parts"),
+    output:
+        manifest=RESULTS / "jobs/pretrain/{part}.json",
+    log:
+        RESULTS / "logs/pretrain/{part}.log",
+    wildcard_constraints:
+        part=".+",
+    conda:
+        ENV
+    threads: 2
+    resources:
+        **ON_CPU,
+        gpu=0,
+        mem_mb=pretraining.memory,
+        runtime=pretraining.minutes,
+    params:
+        settings=pretraining.settings,
+        ticket=pretraining.ticket,
+    script:
+        "../workflow/scripts/pretrain.py"
 
 
 rule pocket:
     """Rebuild the pocket model from the painter."""
     input:
-        study.target("pocket"),
+        RESULTS / "jobs/pretrain/controlnet.json",

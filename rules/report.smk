@@ -1,68 +1,89 @@
+drawing = study.jobs_of("figures")
+
+
 rule figures:
     """Draw Figures 3 and 4."""
     input:
-        study.inputs("figures"),
+        drawing.due,
+        **{name: RESULTS / f"{name}.parquet" for name in ("csci", "summary", "real_values", "ranking")},
+        space=RESULTS / "style_space.json",
     output:
-        study.only_manifest("figures"),
-        report(study.path("figures/figure3_csci.png"), category="Figures"),
-        report(study.path("figures/figure4_metrics.png"), category="Figures"),
+        [RESULTS / f"figures/{name}.pdf" for name in FIGURES],
+        [report(RESULTS / f"figures/{name}.png", category="Figures") for name in FIGURES],
+        manifest=RESULTS / "jobs/figures/study.json",
     log:
-        study.log("figures", many=False),
+        RESULTS / "logs/figures.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("figures"),
-        runtime=study.minutes("figures"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=drawing.memory,
+        runtime=drawing.minutes,
     params:
-        job=study.job("figures"),
+        settings=drawing.settings,
+        ticket=drawing.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/figures.py"
+
+
+reporting = study.jobs_of("report")
 
 
 rule report:
     """Write the page."""
     input:
-        study.inputs("report"),
+        reporting.due,
+        tables=[RESULTS / f"{name}.parquet" for name in ("tiles", "metrics", *TABLES)],
+        figures=[RESULTS / f"figures/{name}.png" for name in FIGURES],
+        space=RESULTS / "style_space.json",
+        losses=reporting.files("training", "loss.json"),
+        restorations=reporting.manifests("restorations"),
+        sections=reporting.manifests("sections"),
     output:
-        study.only_manifest("report"),
-        study.path("report/index.html"),
+        page=update(RESULTS / "report/index.html"),
+        manifest=RESULTS / "jobs/report/index.json",
     log:
-        study.log("report", many=False),
+        RESULTS / "logs/report.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("report"),
-        runtime=study.minutes("report"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=reporting.memory,
+        runtime=reporting.minutes,
     params:
-        job=study.job("report"),
+        settings=reporting.settings,
+        ticket=reporting.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/report.py"
+
+
+recording = study.jobs_of("provenance")
 
 
 rule provenance:
     """Record the config, code, models, data and devices."""
     input:
-        study.inputs("provenance"),
+        recording.due,
+        jobs=recording.manifests("jobs"),
     output:
-        study.only_manifest("provenance"),
-        report(study.path("provenance.json"), category="Provenance"),
+        provenance=report(RESULTS / "provenance.json", category="Provenance"),
+        manifest=RESULTS / "jobs/provenance/study.json",
     log:
-        study.log("provenance", many=False),
+        RESULTS / "logs/provenance.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("provenance"),
-        runtime=study.minutes("provenance"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=recording.memory,
+        runtime=recording.minutes,
     params:
-        job=study.job("provenance"),
+        settings=recording.settings,
+        ticket=recording.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/provenance.py"

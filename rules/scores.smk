@@ -1,114 +1,210 @@
-rule features:
-    """Measure and embed the images of one method and reference."""
+measuring = study.jobs_of("measures")
+
+
+rule measures:
+    """Measure the pixels of the images of one method and reference."""
     input:
-        study.inputs("features"),
+        measuring.due,
+        images=measuring.manifests("images"),
+        tiles=measuring.manifests("tiles"),
     output:
-        study.manifest("features"),
+        table=RESULTS / "measures/{images}.parquet",
+        manifest=RESULTS / "jobs/measures/{images}.json",
     log:
-        study.log("features"),
+        RESULTS / "logs/measures/{images}.log",
+    wildcard_constraints:
+        images=".+/.+",
     conda:
         ENV
-    threads: study.threads
+    threads: 1
     resources:
-        **study.on_gpu,
-        mem_mb=study.memory("features"),
-        runtime=study.minutes("features"),
-        gpu=study.gpus,
+        **ON_CPU,
+        gpu=0,
+        mem_mb=measuring.memory,
+        runtime=measuring.minutes,
     params:
-        job=study.job("features"),
+        settings=measuring.settings,
+        ticket=measuring.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/measures.py"
+
+
+embedding = study.jobs_of("features")
+
+
+rule features:
+    """Embed the same images."""
+    input:
+        embedding.due,
+        unpack(embedding.models),
+        images=embedding.manifests("images"),
+        tiles=embedding.manifests("tiles"),
+    output:
+        table=RESULTS / "features/{images}.parquet",
+        manifest=RESULTS / "jobs/features/{images}.json",
+    log:
+        RESULTS / "logs/features/{images}.log",
+    wildcard_constraints:
+        images=".+/.+",
+    conda:
+        ENV
+    threads: THREADS
+    resources:
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=embedding.memory,
+        runtime=embedding.minutes,
+    params:
+        settings=embedding.settings,
+        ticket=embedding.ticket,
+    script:
+        "../workflow/scripts/features.py"
+
+
+tile_measuring = study.jobs_of("tile_measures")
+
+
+rule tile_measures:
+    """Measure the pixels of the real tiles."""
+    input:
+        tile_measuring.due,
+        tiles=tile_measuring.manifests("tiles"),
+    output:
+        table=RESULTS / "measures/tiles.parquet",
+        manifest=RESULTS / "jobs/tile_measures/tiles.json",
+    log:
+        RESULTS / "logs/tile_measures.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        **ON_CPU,
+        gpu=0,
+        mem_mb=tile_measuring.memory,
+        runtime=tile_measuring.minutes,
+    params:
+        settings=tile_measuring.settings,
+        ticket=tile_measuring.ticket,
+    script:
+        "../workflow/scripts/measures.py"
+
+
+tile_embedding = study.jobs_of("tile_features")
 
 
 rule tile_features:
-    """Measure and embed the real tiles."""
+    """Embed the real tiles."""
     input:
-        study.inputs("tile_features"),
+        tile_embedding.due,
+        unpack(tile_embedding.models),
+        tiles=tile_embedding.manifests("tiles"),
     output:
-        study.only_manifest("tile_features"),
+        table=RESULTS / "features/tiles.parquet",
+        manifest=RESULTS / "jobs/tile_features/tiles.json",
     log:
-        study.log("tile_features", many=False),
+        RESULTS / "logs/tile_features.log",
     conda:
         ENV
-    threads: study.threads
+    threads: THREADS
     resources:
-        **study.on_gpu,
-        mem_mb=study.memory("tile_features"),
-        runtime=study.minutes("tile_features"),
-        gpu=study.gpus,
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=tile_embedding.memory,
+        runtime=tile_embedding.minutes,
     params:
-        job=study.job("tile_features"),
+        settings=tile_embedding.settings,
+        ticket=tile_embedding.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/features.py"
+
+
+fitting = study.jobs_of("style_space")
 
 
 rule style_space:
     """Fit the style space on the real tiles."""
     input:
-        study.inputs("style_space"),
+        fitting.due,
+        **REAL_TILES,
+        embedding=RESULTS / "jobs/tile_features/tiles.json",
+        pinned=fitting.sources("pinned"),
     output:
-        study.only_manifest("style_space"),
-        study.path("style_space.json"),
+        space=RESULTS / "style_space.json",
+        manifest=RESULTS / "jobs/style_space/study.json",
     log:
-        study.log("style_space", many=False),
+        RESULTS / "logs/style_space.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("style_space"),
-        runtime=study.minutes("style_space"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=fitting.memory,
+        runtime=fitting.minutes,
     params:
-        job=study.job("style_space"),
+        settings=fitting.settings,
+        ticket=fitting.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/style_space.py"
+
+
+scoring = study.jobs_of("distances")
 
 
 rule distances:
     """Write a row of scores per image."""
     input:
-        study.inputs("distances"),
+        scoring.due,
+        **REAL_TILES,
+        **SPACE,
+        measures=scoring.files("measures"),
+        features=scoring.files("features"),
     output:
-        study.only_manifest("distances"),
-        study.path("metrics.parquet"),
+        metrics=RESULTS / "metrics.parquet",
+        manifest=RESULTS / "jobs/distances/study.json",
     log:
-        study.log("distances", many=False),
+        RESULTS / "logs/distances.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("distances"),
-        runtime=study.minutes("distances"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=scoring.memory,
+        runtime=scoring.minutes,
     params:
-        job=study.job("distances"),
+        settings=scoring.settings,
+        ticket=scoring.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/distances.py"
+
+
+aggregating = study.jobs_of("aggregate")
 
 
 rule aggregate:
     """Compute CSCI, means and comparisons."""
     input:
-        study.inputs("aggregate"),
+        aggregating.due,
+        **REAL_TILES,
+        **SPACE,
+        metrics=RESULTS / "metrics.parquet",
     output:
-        study.only_manifest("aggregate"),
-        study.path("csci.parquet"),
-        report(study.path("csci.csv"), category="Tables"),
-        report(study.path("summary.csv"), category="Tables"),
-        report(study.path("claims.csv"), category="Tables"),
+        [RESULTS / f"{name}.parquet" for name in TABLES],
+        [report(RESULTS / f"{name}.csv", category="Tables") for name in TABLES],
+        manifest=RESULTS / "jobs/aggregate/study.json",
     log:
-        study.log("aggregate", many=False),
+        RESULTS / "logs/aggregate.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("aggregate"),
-        runtime=study.minutes("aggregate"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=aggregating.memory,
+        runtime=aggregating.minutes,
     params:
-        job=study.job("aggregate"),
+        settings=aggregating.settings,
+        ticket=aggregating.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/aggregate.py"

@@ -1,110 +1,140 @@
+ingesting = study.jobs_of("ingest")
+
+
 rule ingest:
     """Write the checked sheet as Parquet."""
     input:
-        study.inputs("ingest"),
+        ingesting.due,
+        sheet=ingesting.sources("sheet"),
     output:
-        study.only_manifest("ingest"),
-        study.path("annotations.parquet"),
+        annotations=RESULTS / "annotations.parquet",
+        manifest=RESULTS / "jobs/ingest/sheet.json",
     log:
-        study.log("ingest", many=False),
+        RESULTS / "logs/ingest.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("ingest"),
-        runtime=study.minutes("ingest"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=ingesting.memory,
+        runtime=ingesting.minutes,
     params:
-        job=study.job("ingest"),
+        settings=ingesting.settings,
+        ticket=ingesting.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/ingest.py"
+
+
+references = study.jobs_of("align_reference")
 
 
 rule align_reference:
     """Rectify one reference and settle its group."""
     input:
-        study.inputs("align_reference"),
+        references.due,
+        photos=references.sources("photos"),
     output:
-        study.manifest("align_reference"),
+        manifest=RESULTS / "jobs/align_reference/{reference}.json",
     log:
-        study.log("align_reference"),
+        RESULTS / "logs/align_reference/{reference}.log",
+    wildcard_constraints:
+        reference=".+",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("align_reference"),
-        runtime=study.minutes("align_reference"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=references.memory,
+        runtime=references.minutes,
     params:
-        job=study.job("align_reference"),
+        settings=references.settings,
+        ticket=references.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/align.py"
+
+
+shards = study.jobs_of("align_tiles")
 
 
 rule align_tiles:
     """Rectify one shard of the other tiles."""
     input:
-        study.inputs("align_tiles"),
+        shards.due,
+        photos=shards.sources("photos"),
     output:
-        study.manifest("align_tiles"),
+        manifest=RESULTS / "jobs/align_tiles/{shard}.json",
     log:
-        study.log("align_tiles"),
+        RESULTS / "logs/align_tiles/{shard}.log",
+    wildcard_constraints:
+        shard=".+",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("align_tiles"),
-        runtime=study.minutes("align_tiles"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=shards.memory,
+        runtime=shards.minutes,
     params:
-        job=study.job("align_tiles"),
+        settings=shards.settings,
+        ticket=shards.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/align.py"
+
+
+collecting = study.jobs_of("collect")
 
 
 rule collect:
     """Join the sheet with what alignment found."""
     input:
-        study.inputs("collect"),
+        collecting.due,
+        annotations=RESULTS / "annotations.parquet",
+        tiles=collecting.manifests("tiles"),
     output:
-        study.only_manifest("collect"),
-        study.path("tiles.parquet"),
+        collection=RESULTS / "tiles.parquet",
+        manifest=RESULTS / "jobs/collect/tiles.json",
     log:
-        study.log("collect", many=False),
+        RESULTS / "logs/collect.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("collect"),
-        runtime=study.minutes("collect"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=collecting.memory,
+        runtime=collecting.minutes,
     params:
-        job=study.job("collect"),
+        settings=collecting.settings,
+        ticket=collecting.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/collect.py"
+
+
+leak_checking = study.jobs_of("leak_check")
 
 
 rule leak_check:
     """Fail if a training tile looks like a held-out one."""
     input:
-        study.inputs("leak_check"),
+        leak_checking.due,
+        tiles=leak_checking.manifests("tiles"),
     output:
-        study.only_manifest("leak_check"),
+        manifest=RESULTS / "jobs/leak_check/tiles.json",
     log:
-        study.log("leak_check", many=False),
+        RESULTS / "logs/leak_check.log",
     conda:
         ENV
     threads: 1
     resources:
-        **study.on_cpu,
-        mem_mb=study.memory("leak_check"),
-        runtime=study.minutes("leak_check"),
+        **ON_CPU,
         gpu=0,
+        mem_mb=leak_checking.memory,
+        runtime=leak_checking.minutes,
     params:
-        job=study.job("leak_check"),
+        settings=leak_checking.settings,
+        ticket=leak_checking.ticket,
     script:
-        RUN_JOB
+        "../workflow/scripts/leak_check.py"

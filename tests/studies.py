@@ -10,6 +10,8 @@ import sys
 from pathlib import Path
 
 import yaml
+from azulejo.study.runner import run_job
+from azulejo.study.staleness import pending
 from snakemake.utils import update_config
 
 from azulejo.collection.inventory import Inventory
@@ -17,8 +19,6 @@ from azulejo.files.tables import read_parquet
 from azulejo.study.config import parse_config
 from azulejo.study.job import closure
 from azulejo.study.plan import Plan
-from azulejo.study.runner import run_job
-from azulejo.study.staleness import pending
 from azulejo.study.targets import Targets
 
 ROOT = Path(__file__).resolve().parent.parent

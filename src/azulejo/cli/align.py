@@ -11,6 +11,7 @@ from urllib.parse import quote
 from rich.console import Console
 from rich.progress import track
 
+from azulejo.cli import options
 from azulejo.collection import intake
 from azulejo.collection.align import Photo
 from azulejo.collection.check import photo_problems
@@ -23,7 +24,7 @@ from azulejo.files import digest
 from azulejo.files.atomic import read_json, write_json, write_text
 from azulejo.files.png import stored_settings, write_png
 from azulejo.geometry import quads, tolerant
-from azulejo.report.review import write_preview, write_review
+from azulejo.report.review import is_review, write_preview, write_review
 
 _PREVIEW_SIDE = 1600
 # The photos seen so far, so that dropped ones stay dropped, and the sheets that nobody has edited.
@@ -36,6 +37,8 @@ def align_photos(sources: list[Path], out: Path, whole: bool, size: int) -> int:
         raise InputError(
             f"{out} lies inside the folder of photos, so its tiles would be read as photos; choose a folder beside it"
         )
+    page = out / "review.html"
+    options.refuse_to_overwrite([page], page.is_file() and is_review(page))
     memory = read_json(out / _MEMORY) if (out / _MEMORY).exists() else {"photos": [], "sheets": []}
     kept, new, problems = _read(sources, out, memory["photos"], whole)
     for problem in problems:
@@ -59,7 +62,7 @@ def align_photos(sources: list[Path], out: Path, whole: bool, size: int) -> int:
     write_json(
         out / _MEMORY, memory | {"photos": sorted({*memory["photos"], *(digest.of_file(path) for path in by_photo)})}
     )
-    page = write_review(out / "review.html", photos, [to_cells(row, out) for row in rows], ROLES)
+    write_review(page, photos, [to_cells(row, out) for row in rows], ROLES)
     _tell(rows, sheet, page)
     return int(any(problem.fatal for problem in problems))
 
@@ -96,8 +99,7 @@ def _write_pictures(tiles: list[Tile], photo: Photo, out: Path, size: int) -> di
     shown = {}
     for tile in tiles:
         path = out / f"tiles/{tile.row.id}.png"
-        if path.exists() and "aligned" not in stored_settings(path):
-            raise InputError(f"{path} is in the way, and azulejo align did not write it; choose another --out")
+        options.refuse_to_overwrite([path], "aligned" in stored_settings(path))
         write_png(path, intake.cut(tile.row, photo, size).picture, {"aligned": tile.row.corners})
         remark = tolerant.contradiction(tile.scores, tile.row.symmetry)
         shown[tile.row.id] = {

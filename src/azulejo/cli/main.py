@@ -32,6 +32,26 @@ def init(folder: Path) -> None:
 
 
 @app.command()
+def upgrade(folder: Path) -> None:
+    """Bring a study folder's workflow up to this release. Its config, data and results stay."""
+    from azulejo.cli.upgrade import upgrade_study
+
+    upgrade_study(folder)
+
+
+@app.command()
+def clean(
+    results: Path,
+    delete: Annotated[bool, typer.Option("--delete", help="Remove what is listed.")] = False,
+    history: Annotated[bool, typer.Option("--history", help="Also the history, but for its last report.")] = False,
+) -> None:
+    """List the stored adapters and images that nothing current or pinned uses."""
+    from azulejo.cli.clean import clean_results
+
+    clean_results(results, delete, history)
+
+
+@app.command()
 def check(
     sheet: Path,
     quick: Annotated[

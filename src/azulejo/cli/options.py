@@ -39,6 +39,12 @@ def protect(outputs: Iterable[Path], inputs: Iterable[Path]) -> None:
             raise InputError(f"{path} is also an input; choose another --out")
 
 
+def refuse_to_overwrite(outputs: Iterable[Path], made_before: bool) -> None:
+    """A command replaces only what an earlier run of it made."""
+    if not made_before and (taken := next((path for path in outputs if path.exists()), None)):
+        raise InputError(f"{taken} is in the way, and this command did not make it; choose another --out")
+
+
 def model_folder(name: str, kind: str) -> Path:
     from azulejo.files.hub import download
 

@@ -7,8 +7,9 @@ import numpy as np
 from azulejo.cli import options
 from azulejo.diffusion.restoration import COPIED, INVENTED, MAP_COLOURS, Mask, read_mask, restore
 from azulejo.errors import InputError
+from azulejo.files import digest
 from azulejo.files.photos import photo_size, read_photo
-from azulejo.files.png import Picture, write_png
+from azulejo.files.png import Picture, is_ours, stored_settings, write_png
 from azulejo.files.samples import read_samples, write_samples
 from azulejo.geometry import warp
 
@@ -31,8 +32,7 @@ def restore_tile(
     if out.suffix.lower() != ".png":
         raise InputError(f"--out {out} must end in .png, which keeps the untouched pixels exact")
     options.protect([out, map_path], [tile, mask, *copies])
-    if out.exists() and not map_path.exists():
-        raise InputError(f"{out} exists, and is no earlier restoration; choose another --out")
+    options.refuse_to_overwrite([out, map_path], _restored_before(out, map_path))
     symmetry = options.word("symmetry", symmetry)
     if (megapixels := np.prod(photo_size(tile)) / 1e6) > MAX_MEGAPIXELS:
         raise InputError(f"{tile} has {megapixels:.0f} megapixels; crop or reduce it to {MAX_MEGAPIXELS} or fewer")
@@ -57,7 +57,13 @@ def restore_tile(
 
     others = [(warp.resize(read_photo(path), (lost.shape[1], lost.shape[0])), np.zeros_like(lost)) for path in copies]
     colours, origins = restore(samples.colours(), lost, symmetry, others, invent)
-    write_png(map_path, MAP_COLOURS[origins])
     write_samples(out, samples.with_colours(lost, colours))
+    write_png(map_path, MAP_COLOURS[origins], {"restored": digest.of_file(out)})
     print(f"{out}: {(origins == COPIED).sum()} pixels copied, {(origins == INVENTED).sum()} invented")
     print(f"{map_path}: white is original, blue is copied, orange is invented")
+
+
+def _restored_before(out: Path, map_path: Path) -> bool:
+    """A map names the restoration beside it by its hash, so one that was retouched since is safe too."""
+    named = stored_settings(map_path).get("restored")
+    return is_ours(map_path) and not (named and out.exists() and digest.of_file(out) != named)

@@ -1,5 +1,6 @@
 """`azulejo score`."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -13,21 +14,26 @@ from azulejo.collection.sources.folder import photos_in
 from azulejo.errors import InputError
 from azulejo.files.photos import photo_size, read_photo
 from azulejo.files.png import Picture
-from azulejo.files.tables import write_csv, write_parquet
+from azulejo.files.tables import read_parquet, write_csv, write_parquet
 from azulejo.geometry import tolerant
 from azulejo.geometry.laying import default_laying
 from azulejo.geometry.quads import SQUARE_TOLERANCE
 from azulejo.metrics.csci import csci_table
 from azulejo.metrics.distances import add_distances
-from azulejo.metrics.measure import Measured, measure
 from azulejo.metrics.outside import at_common_size
 from azulejo.metrics.space import Space, fit_space, load_space
 from azulejo.metrics.summary import summarise
 from azulejo.report import study_figures
 from azulejo.report.style import Look
+from azulejo.steps.contract import Effort, Machine
+from azulejo.steps.features import embed_all
+from azulejo.steps.measures import Request, measure_all
 
 _DEFAULT_ENCODER = "facebook/dinov2-small"
 _MAX_SIDE = 2048
+# In the backbone column, which tells the command's tables from a study's.
+_NO_BACKBONE = "unknown"
+_BESIDE = ("_csci.csv", "_figure3.pdf", "_figure3.png", "_figure4.pdf", "_figure4.png")
 
 
 def score_images(
@@ -45,6 +51,7 @@ def score_images(
     )
     if not paths or out.suffix != ".parquet":
         raise InputError("give at least one image, and an --out that ends in .parquet")
+    options.refuse_to_overwrite([out, *(out.with_name(out.stem + ending) for ending in _BESIDE)], _scored_before(out))
     symmetry, laying, space = (
         options.word("symmetry", symmetry),
         options.word("laying", laying),
@@ -68,16 +75,15 @@ def score_images(
         if space
         else _DEFAULT_ENCODER
     )
-    own, *embeddings = _embed([tile, *pictures], encoder, space)
-    measured = Measured(tile)
-    real = {
-        "reference": reference.stem,
-        "design": "",
-        "domain": "",
-        "role": "reference",
-        "semantic": own,
-        **measure(measured, group, laying),
-    }
+    named = dict(zip(["", *map(str, paths)], [tile, *pictures], strict=True))
+    requests = [Request("", group, laying), *(Request(str(path), group, laying, task) for path in paths)]
+    own, *features = (
+        measured | embedded
+        for measured, embedded in zip(
+            measure_all(requests, named.__getitem__), _embed(named, encoder, space), strict=True
+        )
+    )
+    real = {"reference": reference.stem, "design": "", "domain": "", "role": "reference", **own}
     tiles = pd.DataFrame([real], [reference.stem])
     shared = {
         "task": task,
@@ -91,9 +97,8 @@ def score_images(
         "laying": laying,
     }
     rows = [
-        {"image": str(path), "method": path.resolve().parent.name, **shared, "semantic": embedding}
-        | measure(Measured(picture), group, laying, measured if task == "img2img" else None, task == "text2img")
-        for path, picture, embedding in zip(paths, pictures, embeddings, strict=True)
+        {"image": str(path), "method": path.resolve().parent.name, **shared, **row}
+        for path, row in zip(paths, features, strict=True)
     ]
     _write(
         pd.DataFrame(rows).astype({"seed": "Int64"}),
@@ -113,6 +118,13 @@ def score_images(
             "CSCI is empty: in text2img it needs held-out tiles, so add the folder as a method of a study.",
             file=sys.stderr,
         )
+
+
+def _scored_before(out: Path) -> bool:
+    try:
+        return set(read_parquet(out)["backbone"]) == {_NO_BACKBONE}
+    except (OSError, ValueError, KeyError, TypeError):
+        return False
 
 
 def _reference(path: Path, images: list[Path], space: Space | None) -> Picture:
@@ -139,14 +151,14 @@ def _same_shape(path: Path, tile: Picture) -> bool:
     return width * tile.shape[0] == height * tile.shape[1]
 
 
-def _embed(pictures: list[Picture], encoder: str, space: Space | None) -> list[Any]:
+def _embed(pictures: dict[str, Picture], encoder: str, space: Space | None) -> list[dict[str, Any]]:
     try:
         folder = options.model_folder(encoder, "encoder")
     except InputError as error:
         if space:
             raise
         print(f"semantic_dist is empty: {error}", file=sys.stderr)
-        return [np.zeros(1)] * len(pictures)
+        return [{"semantic": np.zeros(1)}] * len(pictures)
     if space:
         identity = (
             Inventory().hash(folder)[:12] if Path(encoder).is_dir() else f"{encoder.partition('@')[0]}@{folder.name}"
@@ -156,27 +168,18 @@ def _embed(pictures: list[Picture], encoder: str, space: Space | None) -> list[A
                 f"the style space was fitted with the encoder {space.encoder}, not {encoder}; give that one as"
                 " --encoder"
             )
-    from azulejo.compute import Batches, claim_device
-    from azulejo.metrics.semantic import Encoder
-
-    with claim_device("auto") as device:
-        return list(Batches(8).over(pictures, Encoder(folder, device)))
+    return embed_all(list(pictures), pictures.__getitem__, folder, Machine(threads=os.cpu_count() or 1), Effort())
 
 
 def _write(images: pd.DataFrame, tiles: pd.DataFrame, space: Space, encoder: str, out: Path) -> None:
-    stamp = {"backbone": "unknown", "encoder": encoder, "space": space.id if space.usable else "none"}
+    labels = {"backbone": _NO_BACKBONE, "encoder": encoder}
+    stamp = labels | {"space": space.id if space.usable else "none"}
     metrics = add_distances(images, tiles, space, {}).assign(**stamp)
     if not tiles["semantic"].iloc[0].any():
         metrics["semantic_dist"] = np.nan
     write_parquet(out, metrics)
     csci, summary = csci_table(metrics, space).assign(**stamp), summarise(metrics, space.tau)
-    look = Look.of(
-        {
-            "methods": [{"name": name} for name in metrics["method"].unique()],
-            "labels": {key: stamp[key] for key in ("backbone", "encoder")},
-        },
-        stamp["space"],
-    )
+    look = Look.of([{"name": name} for name in metrics["method"].unique()], labels, stamp["space"])
     write_csv(out.with_name(f"{out.stem}_csci.csv"), csci)
     look.save(study_figures.csci_bars(summary, csci, look), out.with_name(f"{out.stem}_figure3"))
     look.save(

@@ -11,9 +11,11 @@ from diffusers import AutoencoderKL, ControlNetModel, UNet2DConditionModel
 from torch import Tensor
 from transformers import CLIPTextModel, CLIPTokenizer
 
+from azulejo.diffusion.tensors import to_pictures, to_signed
 from azulejo.diffusion.upsampling import fold_upsampler
 from azulejo.errors import InputError
 from azulejo.files.atomic import read_json
+from azulejo.files.png import Picture
 
 # What diffusers assumes where a VAE's config is silent.
 _SD_SCALING = 0.18215
@@ -63,6 +65,11 @@ class Backbone:
     def decode(self, latents: Tensor) -> Tensor:
         """One at a time: at 512 px each takes as much memory as a whole batch does in the UNet."""
         return torch.cat([self.vae.decode(one / self.vae.config.scaling_factor).sample for one in latents.split(1)])
+
+    def round_trip(self, picture: Picture) -> Picture:
+        """What the VAE alone makes of a picture."""
+        decoded: Picture = to_pictures(self.decode(self.encode(to_signed(picture[None]))[0]))[0]
+        return decoded
 
 
 def load_backbone(path: Path, layout: Path | None = None, vae_path: Path | None = None) -> Backbone:

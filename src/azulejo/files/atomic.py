@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -24,6 +25,17 @@ def replacing(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
+def link(source: Path, path: Path) -> Path:
+    """Give a file a second name, in place of whatever had it. Where the disk has no hard links, it is copied."""
+    if not (path.exists() and path.samefile(source)):
+        with replacing(path) as scratch:
+            try:
+                scratch.hardlink_to(source)
+            except OSError:
+                shutil.copy2(source, scratch)
+    return path
+
+
 def write_bytes(path: Path, content: bytes) -> Path:
     with replacing(path) as scratch:
         scratch.write_bytes(content)
@@ -34,8 +46,8 @@ def write_text(path: Path, text: str) -> Path:
     return write_bytes(path, text.encode())
 
 
-def write_json(path: Path, content: Any) -> Path:
-    return write_text(path, json.dumps(content, indent=1, sort_keys=True, ensure_ascii=False) + "\n")
+def write_json(path: Path, content: Any, sort_keys: bool = True) -> Path:
+    return write_text(path, json.dumps(content, indent=1, sort_keys=sort_keys, ensure_ascii=False) + "\n")
 
 
 def read_json(path: Path) -> Any:

@@ -1,5 +1,6 @@
 """The record that a job writes last: what it made, and from what."""
 
+from collections.abc import Iterable
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
@@ -8,7 +9,7 @@ from azulejo.errors import InputError
 from azulejo.files import digest
 from azulejo.files.atomic import read_json, write_json
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass
@@ -16,34 +17,44 @@ class Manifest:
     # Hash and size of each file, by its path within the results folder.
     files: dict[str, tuple[str, int]]
     data: dict[str, Any]
-    # The `digest` of each manifest that the job read, by job name.
+    # The `digest` of each manifest that the job read, by job label.
     needs: dict[str, str] = field(default_factory=dict)
     # Code, packages, device and time: recorded, but no part of the result.
     run: dict[str, Any] = field(default_factory=dict)
+    key: str = ""
+    # Those of the files that its rule declares as outputs.
+    outputs: list[str] = field(default_factory=list)
+    # What holds its files in the store.
+    stored: list[str] = field(default_factory=list)
     digest: str = ""
+
+    @property
+    def origin(self) -> str:
+        """A digest of its job's key and of all that the job read."""
+        return digest.of_data([self.key, self.needs])
 
     def save(self, path: Path) -> None:
         self.digest = digest.of_data([self.files, self.data])
         write_json(path, {"format": FORMAT_VERSION, **asdict(self)})
 
-    def intact(self, results: Path) -> bool:
-        try:
-            return all((results / name).stat().st_size == size for name, (_, size) in self.files.items())
-        except OSError:
-            return False
-
 
 def read_manifest(path: Path) -> Manifest:
     stored = read_json(path)
-    if stored.pop("format") > FORMAT_VERSION:
+    version = stored.pop("format")
+    if version > FORMAT_VERSION:
         raise InputError(f"{path} is from a later azulejo; upgrade, or choose another results folder")
-    return Manifest(**stored)
+    # Format 1 has the key in the file's name.
+    return Manifest(**stored) if version > 1 else Manifest(**stored, key=path.stem.rpartition(".")[2])
 
 
-def withdraw(results: Path, folder: str) -> None:
-    """Delete a folder's manifests with the files that they list, as they no longer hold."""
-    for path in (results / folder).glob("*.json"):
-        listed = read_manifest(path).files
-        path.unlink()
-        for name in listed:
-            (results / name).unlink(missing_ok=True)
+def find_manifest(path: Path) -> Manifest | None:
+    """None if it is missing or damaged, so that its job is done again."""
+    try:
+        return read_manifest(path)
+    except (OSError, ValueError, KeyError, TypeError, AttributeError):
+        return None
+
+
+def listing(files: Iterable[Path], folder: Path) -> dict[str, tuple[str, int]]:
+    """The files as a manifest in `folder` lists them."""
+    return {file.relative_to(folder).as_posix(): (digest.of_file(file), file.stat().st_size) for file in files}

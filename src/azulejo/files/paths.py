@@ -5,13 +5,11 @@ import re
 from azulejo.files import digest
 
 CLAIM = "backbone.json"
-ANNOTATIONS = "annotations.parquet"
-SMOKE_FINDINGS = "smoke/findings.txt"
 REPORT = "report/index.html"
-
-
-def manifest_folder(rule: str) -> str:
-    return "images" if rule == "generate" else f"jobs/{rule}"
+PROVENANCE = "provenance.json"
+HISTORY = "history"
+SMOKE_FINDINGS, SMOKE_SHEET = "smoke/findings.txt", "smoke/contact_sheet.png"
+ADAPTER_FILES = ("adapter.safetensors", "adapter.kohya.safetensors", "loss.json")
 
 
 def slug(text: str) -> str:

@@ -15,6 +15,7 @@ from azulejo.errors import InputError
 SUFFIXES = (".jpg", ".jpeg", ".png", ".tif", ".tiff", ".webp", ".heic", ".heif")
 MAX_MEGAPIXELS = 250
 _FORMATS = ("JPEG", "PNG", "TIFF", "WEBP", "HEIF")
+_STRIP_PIXELS = 2**23
 
 pillow_heif.register_heif_opener()
 # `_opened` applies the project's own limit, before any pixel is decoded.
@@ -41,8 +42,14 @@ def read_photo(path: Path, reduction: int = 1) -> NDArray[np.uint8]:
         image.draft(None, (max(1, width // reduction), max(1, height // reduction)))
         remaining = reduction // round(width / image.width)
         ImageOps.exif_transpose(image, in_place=True)
-        srgb = _to_srgb(image)
-        return np.asarray(srgb.reduce(remaining) if remaining > 1 else srgb)
+        pixels = np.empty((-(-image.height // remaining), -(-image.width // remaining), 3), np.uint8)
+        # In strips, as each conversion of a whole scan would take another gigabyte.
+        rows = max(1, _STRIP_PIXELS // image.width // remaining) * remaining
+        for top in range(0, image.height, rows):
+            strip = image.crop((0, top, image.width, min(top + rows, image.height))) if rows < image.height else image
+            srgb = _to_srgb(strip)
+            pixels[top // remaining : (top + rows) // remaining] = srgb.reduce(remaining) if remaining > 1 else srgb
+        return pixels
 
 
 @contextmanager

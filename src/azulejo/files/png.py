@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image, PngImagePlugin
 
+from azulejo.files import digest
 from azulejo.files.atomic import replacing
 
 Picture = NDArray[np.uint8]
@@ -29,10 +30,25 @@ def read_png(path: Path) -> Picture:
 
 def stored_settings(path: Path) -> dict[str, Any]:
     """What `write_png` stored; empty if the file is missing or damaged, so that it is made again."""
+    return dict(json.loads(_chunk(path) or "{}"))
+
+
+def is_ours(path: Path) -> bool:
+    """Whether `write_png` wrote it."""
+    return _chunk(path) is not None
+
+
+def intact_settings(path: Path) -> dict[str, Any]:
+    """The same for a picture that names its own pixels; empty also if those have been edited."""
+    settings = stored_settings(path)
+    return settings if settings and settings.get("picture") == digest.of_picture(read_png(path)) else {}
+
+
+def _chunk(path: Path) -> str | None:
     try:
         with Image.open(path) as image:
-            settings: dict[str, Any] = json.loads(image.info.get(_CHUNK, "{}"))
+            text: str | None = image.info.get(_CHUNK)
             image.verify()
     except (OSError, SyntaxError):
-        return {}
-    return settings
+        return None
+    return text

@@ -4,6 +4,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csc_array
+from skimage import color
 
 from azulejo.files.png import Picture
 
@@ -12,26 +13,15 @@ BINS = (8, 9, 9)
 # Pixels summed at once: few enough for the cache, and for single precision.
 _CHUNK = 8192
 _LOWER, _UPPER = np.array([0, -80, -80]), np.array([100, 80, 80])
-_CODES = np.arange(256) / 255
-_LINEAR = np.where(_CODES > 0.04045, ((_CODES + 0.055) / 1.055) ** 2.4, _CODES / 12.92).astype(np.float32)
-_TO_XYZ = np.array([[0.412453, 0.357580, 0.180423], [0.212671, 0.715160, 0.072169], [0.019334, 0.119193, 0.950227]])
-_WHITE = np.array([[0.95047], [1], [1.08883]])
-_FROM_ROOTS = np.array([[0, 116, 0, -16], [500, -500, 0, 0], [0, 200, -200, 0]], float)
 
 
 def to_lab(picture: Picture) -> Lab:
-    xyz = cv2.transform(cv2.LUT(picture, _LINEAR), _TO_XYZ / _WHITE)
-    dark = np.flatnonzero(xyz <= 0.008856)
-    toe = 7.787 * xyz.ravel()[dark] + 16 / 116
-    xyz.ravel()[dark] = 1
-    roots = np.exp(np.log(xyz) / 3)
-    roots.ravel()[dark] = toe
-    return np.asarray(cv2.transform(roots, _FROM_ROOTS), np.float32)
+    return np.asarray(color.rgb2lab(picture), np.float32)
 
 
 def delta_e(first: Lab, second: Lab) -> float:
     """Mean CIE76 distance: 0 for equal pictures, and about 2.3 for a difference that is just seen."""
-    return float(np.sqrt(cv2.transform(np.square(first - second), np.ones((1, 3)))).mean(dtype=float))
+    return float(color.deltaE_cie76(first, second).mean(dtype=float))
 
 
 def chroma(picture: Picture) -> float:

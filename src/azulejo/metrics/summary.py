@@ -1,36 +1,23 @@
 """Means with intervals, and paired comparisons of methods."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from itertools import combinations
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from azulejo.metrics.catalog import MEASURES
 from azulejo.metrics.csci import with_log_csci
 from azulejo.metrics.intervals import LEVEL, by_unit, difference, estimate, holm
 
 # The `reference` of a row that pools them all; no id can be empty.
 POOLED = ""
-HIGHER_IS_BETTER = ("csci", "ssim", "psnr", "sym", "sym_tolerant")
-LOWER_IS_BETTER = (
-    "delta_e",
-    "seam_mse",
-    "seam_cross",
-    "seam_ratio",
-    "texture_dist",
-    "color_dist",
-    "semantic_dist",
-    "style_dist",
-    "cluster_dist",
-)
-MEASURES = (*HIGHER_IS_BETTER, *LOWER_IS_BETTER, "detail", "nearest_train")
-COMPARED = ("csci", "ssim", "sym", "sym_tolerant", "seam_ratio", "cluster_dist", "detail")
 UNCLEAR = "no clear difference"
 
 
 def summarise(
-    metrics: pd.DataFrame, tau: float, by: Sequence[str] = ("task", "strength"), measures: Sequence[str] = MEASURES
+    metrics: pd.DataFrame, tau: float, by: Sequence[str] = ("task", "strength"), measures: Collection[str] = MEASURES
 ) -> pd.DataFrame:
     """A row per method, measure and reference, and pooled over references. CSCI's mean is geometric."""
     rows = []
@@ -71,7 +58,7 @@ def compare(metrics: pd.DataFrame, tau: float, by: Sequence[str] = ("task", "str
     rows: list[dict[str, Any]] = []
     for labels, images, pooled in _scopes(metrics, tau, by):
         methods = dict(list(images.groupby("method", sort=False)))
-        for measure in COMPARED:
+        for measure in (name for name, entry in MEASURES.items() if entry.compared):
             units = {name: by_unit(samples, _column(measure), pooled) for name, samples in methods.items()}
             family = []
             for baseline, method in combinations([name for name in units if len(units[name])], 2):
@@ -94,9 +81,8 @@ def compare(metrics: pd.DataFrame, tau: float, by: Sequence[str] = ("task", "str
 def verdict(measure: str, gap: float, p: float) -> str:
     if not p < LEVEL:
         return UNCLEAR
-    if measure in HIGHER_IS_BETTER or measure in LOWER_IS_BETTER:
-        return "better" if (gap > 0) == (measure in HIGHER_IS_BETTER) else "worse"
-    return "higher" if gap > 0 else "lower"
+    direction, better = "higher" if gap > 0 else "lower", MEASURES[measure].better
+    return ("better" if direction == better else "worse") if better else direction
 
 
 def _column(measure: str) -> str:

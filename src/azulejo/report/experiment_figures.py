@@ -30,7 +30,7 @@ def noise_curves(summary: pd.DataFrame, look: Look) -> Figure:
             panel.plot(line["strength"], line["mean"], "o-", color=palette[str(method)], markersize=3)
         panel.set(
             title=f"{labels.title(measure)}\n{reference or 'all references'}",
-            ylabel=labels.MEASURES[measure][1],
+            ylabel=labels.unit(measure),
             xticks=summary["strength"].unique(),
         )
     for panel in axes[-len(_CURVES) :]:
@@ -51,7 +51,7 @@ def noise_trade_off(summary: pd.DataFrame, look: Look) -> Figure:
             strengths = line.index.get_level_values("strength").to_numpy()
             panel.plot(line["ssim"], line[measure], color=palette[str(method)], linewidth=1)
             panel.scatter(line["ssim"], line[measure], 120 * strengths**2, palette[str(method)])
-        panel.set(xlabel="SSIM ↑ (structure kept)", ylabel=f"{labels.title(measure)}\n({labels.MEASURES[measure][1]})")
+        panel.set(xlabel="SSIM ↑ (structure kept)", ylabel=f"{labels.title(measure)}\n({labels.unit(measure)})")
     legend(figure, palette)
     figure.suptitle("The trade-off: larger dots are higher strengths, and the bottom right is best")
     return figure
@@ -106,7 +106,7 @@ def motif_bars(summary: pd.DataFrame, look: Look) -> Figure:
         own = shown[(shown["task"] == task) & (shown["measure"] == measure)]
         names = own["motif"] + own["reference"].map(lambda reference: "\n(one tile)" if reference else "")
         bars(panel, own.assign(group=names).sort_values("group"), palette)
-        panel.set(title=f"{task}: {labels.title(measure)}", ylabel=labels.MEASURES[measure][1])
+        panel.set(title=f"{task}: {labels.title(measure)}", ylabel=labels.unit(measure))
         panel.set_ylim(0, 1.6 * own["mean"].max() if len(own) else 1)
         panel.tick_params("x", labelsize=7)
     legend(figure, palette)

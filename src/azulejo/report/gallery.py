@@ -7,6 +7,7 @@ import pandas as pd
 
 from azulejo.geometry.laying import module
 from azulejo.geometry.square import class_of, matrix
+from azulejo.metrics.catalog import MEASURES
 from azulejo.report import labels
 
 _SETTINGS = {
@@ -24,7 +25,7 @@ _SETTINGS |= {
     "shrunk_steps": "Shrunk steps",
     "nearest_tile": "Nearest training tile is",
 }
-_SCORES = [measure for measure in labels.MEASURES if measure != "csci"]
+_SCORES = [measure for measure in MEASURES if measure != "csci"]
 
 
 def galleries(metrics: pd.DataFrame, tiles: pd.DataFrame, methods: list[str]) -> list[dict[str, Any]]:

@@ -5,33 +5,20 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from azulejo.metrics.catalog import MEASURES
+
 ALL_PROMPTS = "all prompts"
 CONTROLS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_domain")
-# Name, unit, and the better direction where there is one.
-MEASURES = {
-    "csci": ("CSCI", "0 to 1", "↑"),
-    "ssim": ("SSIM", "index", "↑"),
-    "psnr": ("PSNR", "dB", "↑"),
-    "sym": ("Symmetry", "index, 1 is exact", "↑"),
-    "delta_e": ("Colour difference", "ΔE*ab", "↓"),
-    "seam_mse": ("Seam error", "MSE, 8-bit levels²", "↓"),
-    "texture_dist": ("Texture distance", "standard deviations", "↓"),
-    "color_dist": ("Colour distance", "L2 of histograms", "↓"),
-    "semantic_dist": ("Semantic distance", "L2 of embeddings", "↓"),
-    "style_dist": ("StyleDist", "real-pair medians", "↓"),
-    "cluster_dist": ("StyleDist to cluster", "real-pair medians", "↓"),
-    "sym_tolerant": ("Tolerant symmetry", "correlation", "↑"),
-    "seam_cross": ("Central cross seam", "MSE, 8-bit levels²", "↓"),
-    "seam_ratio": ("Seam ratio", "seam / inside", "↓"),
-    "detail": ("Detail", "luma gradient²", ""),
-    "nearest_train": ("Nearest training tile", "real-pair medians", ""),
-}
+_ARROWS = {"higher": "↑", "lower": "↓", "": ""}
 MISSING = "–"
 
 
 def title(measure: str) -> str:
-    name, _, better = MEASURES[measure]
-    return f"{name} {better}".strip()
+    return f"{MEASURES[measure].label} {_ARROWS[MEASURES[measure].better]}".strip()
+
+
+def unit(measure: str) -> str:
+    return MEASURES[measure].unit
 
 
 def number(value: Any) -> str:

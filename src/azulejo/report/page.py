@@ -8,23 +8,11 @@ import pandas as pd
 
 from azulejo.files.atomic import write_text
 from azulejo.files.spreadsheet import as_csv
+from azulejo.metrics.catalog import MEASURES
 from azulejo.report import gallery, labels, tables
 from azulejo.report.html import write_html
 from azulejo.report.style import Look
 
-_STUDY_MEASURES = (
-    "ssim",
-    "psnr",
-    "sym",
-    "delta_e",
-    "seam_mse",
-    "seam_cross",
-    "texture_dist",
-    "color_dist",
-    "semantic_dist",
-    "style_dist",
-)
-_TRUST_MEASURES = ("sym", "sym_tolerant", "seam_ratio", "detail", "cluster_dist", "nearest_train")
 _CAUTIONS = {
     "copy": "an image is all but the reference itself",
     "collapse": "the images hardly differ from each other",
@@ -102,17 +90,17 @@ def _tables(results: dict[str, pd.DataFrame]) -> dict[str, tables.Table]:
         "Note": csci["note"],
         "Prompt": csci["prompt"],
     }
-    own = {labels.title(column): real[column].map(labels.number) for column in real if column in labels.MEASURES}
+    own = {labels.title(column): real[column].map(labels.number) for column in real if column in MEASURES}
     found = [
         tables.differences(
             "claims", "The tests behind the claims", claims, {"Claim": claims["claim"], **settings(claims)}
         ),
         tables.shown("csci", "CSCI of every set, with the controls", sets),
         tables.means(
-            "measures", "The study's measures: means with 95% intervals", summary, keys, ("csci", *_STUDY_MEASURES)
+            "measures", "The study's measures: means with 95% intervals", summary, keys, _shown_in("measures")
         ),
         tables.means(
-            "checks", "Measures that are harder to fool: means with 95% intervals", summary, keys, _TRUST_MEASURES
+            "checks", "Measures that are harder to fool: means with 95% intervals", summary, keys, _shown_in("checks")
         ),
         tables.shown(
             "real",
@@ -122,6 +110,10 @@ def _tables(results: dict[str, pd.DataFrame]) -> dict[str, tables.Table]:
         tables.differences("comparisons", "Every pair of methods", comparisons, settings(comparisons)),
     ]
     return {table["name"]: table for table in found}
+
+
+def _shown_in(table: str) -> list[str]:
+    return [name for name, measure in MEASURES.items() if table in measure.tables]
 
 
 def _claims(claims: pd.DataFrame) -> list[dict[str, Any]]:
@@ -141,7 +133,7 @@ def _tally(tests: pd.DataFrame) -> list[str]:
             f"{verdict} ({count} of {len(own)})" if len(counts) > 1 else str(verdict)
             for verdict, count in counts.items()
         ]
-        lines.append(f"{labels.MEASURES[str(measure)][0]}: {', '.join(verdicts)}")
+        lines.append(f"{MEASURES[str(measure)].label}: {', '.join(verdicts)}")
     return lines
 
 

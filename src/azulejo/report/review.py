@@ -34,3 +34,9 @@ def write_review(path: Path, photos: list[dict[str, Any]], rows: list[dict[str, 
     return write_html(
         path, "review.html", sheet=sheet, symmetries=list(dict.fromkeys([*CLASSES, *GROUPS])), roles=roles
     )
+
+
+def is_review(path: Path) -> bool:
+    """Whether `write_review` wrote this file."""
+    content = path.read_bytes()
+    return b"<title>Review tiles</title>" in content and b'"store": ' in content

@@ -68,7 +68,7 @@ def measure_panels(summary: pd.DataFrame, real: pd.DataFrame, task: str, look: L
         bars(panel, values, palette)
         if measure in by_reference:
             _mark(panel, values, by_reference[measure].drop("", errors="ignore"), "--")
-        panel.set(title=labels.title(measure), ylabel=labels.MEASURES[measure][1])
+        panel.set(title=labels.title(measure), ylabel=labels.unit(measure))
         panel.tick_params("x", labelsize=7)
     legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
     heading = f"{_setting(own, task)}: mean and standard deviation over samples (arrows point to better)"

@@ -1,6 +1,7 @@
 """The look that all figures share."""
 
 import io
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -44,12 +45,11 @@ class Look:
     hint_remark: str = ""
 
     @classmethod
-    def of(cls, settings: dict[str, Any], space: str) -> "Look":
-        methods = settings.get("methods", ())
+    def of(cls, methods: Sequence[Mapping[str, Any]], labels: Mapping[str, str], space: str) -> "Look":
         hinted = ", ".join(method["name"] for method in methods if method.get("control"))
         return cls(
             [method["name"] for method in methods],
-            "Backbone {backbone} · encoder {encoder} · style space {space}".format(**settings["labels"], space=space),
+            "Backbone {backbone} · encoder {encoder} · style space {space}".format(**labels, space=space),
             hinted and f"A hint from the reference hands {hinted} part of the answer.",
         )
 

@@ -10,54 +10,53 @@ from azulejo.collection.finding.finder import CONFIDENT, find_in
 from azulejo.collection.row import WHOLE
 from azulejo.errors import InputError
 from azulejo.files import digest
-from azulejo.files.png import stored_settings, write_png
+from azulejo.files.png import intact_settings, write_png
 from azulejo.geometry import quads, tolerant
-from azulejo.steps.work import Done, Work
+from azulejo.steps.contract import Done, Effort
+from azulejo.steps.settings.sources import Alignment, Outline
+from azulejo.steps.tile import Tile
 
 
-def run(work: Work) -> Done:
-    tiles, files = {}, []
+def run(settings: Alignment, photos: dict[str, Path], results: Path, code: str) -> Done:
+    tiles, effort = {}, Effort()
     opened: dict[str, Photo] = {}
-    for name, row in sorted(work.settings["tiles"].items(), key=lambda entry: entry[1]["photo"]):
-        image = f"{work.settings['folder']}/{name}.png"
-        stamp = digest.of_data([row | {"symmetry": None}, work.settings["size"], work.code])
-        found = stored_settings(work.results / image)
+    for name, outline in sorted(settings.tiles.items(), key=lambda entry: entry[1].photo):
+        image = f"{settings.folder}/{name}.png"
+        stamp = digest.of_data([outline.model_dump() | {"symmetry": None}, settings.size, code])
+        found = intact_settings(results / image)
         if found.get("stamp") != stamp:
-            source = Path(work.context["photos"][name])
-            if row["photo"] not in opened:
-                if digest.of_file(source) != row["photo"]:
-                    raise InputError(f"{source} changed after the run was planned; start snakemake again")
-                opened = {row["photo"]: Photo(source)}
-            found = _align(opened[row["photo"]], row, work.settings["size"], work.results / image, stamp)
+            with effort.timing(1):
+                if outline.photo not in opened:
+                    if digest.of_file(photos[name]) != outline.photo:
+                        raise InputError(f"{photos[name]} changed after the run was planned; start snakemake again")
+                    opened = {outline.photo: Photo(photos[name])}
+                found = _align(opened[outline.photo], outline, settings.size, results / image, stamp)
             print(f"Aligned {name}")
         set_aside = found["confidence"] < CONFIDENT
-        if set_aside and work.settings["required"]:
+        if set_aside and settings.required:
             raise InputError(
                 f"no tile was found with confidence in the photo of '{name}'; give its corners, for instance with"
                 " `azulejo align`"
             )
-        settled = {
-            "group": tolerant.settle(found["scores"], row["symmetry"]),
-            "contradiction": tolerant.contradiction(found["scores"], row["symmetry"]),
-        }
-        tiles[name] = {
-            "image": image,
-            "set_aside": set_aside,
-            **settled,
+        tiles[name] = Tile(
+            image=image,
+            set_aside=set_aside,
+            group=tolerant.settle(found["scores"], outline.symmetry),
+            contradiction=tolerant.contradiction(found["scores"], outline.symmetry),
             **{key: found[key] for key in ("size", "corners", "confidence", "picture")},
-        }
-        files.append(work.results / image)
-    return files, {"tiles": tiles}
+        )
+    data = {"tiles": {name: vars(tile) for name, tile in tiles.items()}}
+    return Done([results / tile.image for tile in tiles.values()], data, effort)
 
 
-def _align(photo: Photo, row: dict[str, Any], side: int, path: Path, stamp: str) -> dict[str, Any]:
+def _align(photo: Photo, outline: Outline, side: int, path: Path, stamp: str) -> dict[str, Any]:
     quad, confidence = quads.rectangle(*photo.size), 1.0
-    if row["corners"] is None:
+    if outline.corners is None:
         best = find_in(photo)[:1]
         quad, confidence = (best[0].quad, best[0].confidence) if best else (quad, 0.0)
-    elif row["corners"] != WHOLE:
-        quad = np.array(row["corners"])
-    size = photo.tile_size(quad, side, row["square"])
+    elif outline.corners != WHOLE:
+        quad = np.array(outline.corners)
+    size = photo.tile_size(quad, side, outline.square)
     picture = photo.cut(quad, size)
     found = {"stamp": stamp, "size": size, "corners": quad.round(2).tolist(), "confidence": round(confidence, 3)}
     found |= {"scores": tolerant.move_scores(picture), "picture": digest.of_picture(picture)}

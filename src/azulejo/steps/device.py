@@ -6,12 +6,13 @@ from contextlib import contextmanager
 import torch
 
 from azulejo.compute import claim_device, describe
-from azulejo.steps.work import Work
+from azulejo.steps.contract import Effort, Machine
 
 
 @contextmanager
-def device_of(work: Work) -> Iterator[torch.device]:
-    torch.set_num_threads(work.threads)
-    with claim_device(work.context["compute"]["device"]) as device:
-        work.notes["device"] = describe(device)
+def device_of(machine: Machine, effort: Effort) -> Iterator[torch.device]:
+    """Held until the block ends, and named in `effort`."""
+    torch.set_num_threads(machine.threads)
+    with claim_device(machine.device) as device:
+        effort.device = describe(device)
         yield device

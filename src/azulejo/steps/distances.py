@@ -1,10 +1,16 @@
 """Write the table with a row per image."""
 
+from pathlib import Path
+
 from azulejo.files.tables import write_parquet
-from azulejo.steps.reading import image_features, real_tiles, score, style_space
-from azulejo.steps.work import Done, Work
+from azulejo.metrics.space import load_space
+from azulejo.steps.contract import Done
+from azulejo.steps.reading import RealTiles, image_features, score
+from azulejo.steps.settings.scoring import Scoring
 
 
-def run(work: Work) -> Done:
-    metrics = score(work, image_features(work), real_tiles(work), style_space(work))
-    return [write_parquet(work.results / "metrics.parquet", metrics)], {}
+def run(
+    settings: Scoring, real: RealTiles, space: Path, measures: list[Path], features: list[Path], metrics: Path
+) -> Done:
+    images = image_features(settings, measures, features)
+    return Done([write_parquet(metrics, score(settings, images, real.read(), load_space(space)))])

@@ -1,120 +1,123 @@
-"""Generate a block of seeds. A PNG whose settings still match is kept."""
+"""Generate a block of seeds. An image that the store has already is not drawn again."""
 
-import re
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Any
 
 from azulejo.files import digest
-from azulejo.files.png import stored_settings, write_png
-from azulejo.geometry.laying import default_laying
-from azulejo.geometry.square import class_of
-from azulejo.steps.work import Done, Work
+from azulejo.files.atomic import link
+from azulejo.files.png import Picture, read_png, stored_settings, write_png
+from azulejo.files.store import Store
+from azulejo.steps.contract import Done, Effort, Machine, Models
+from azulejo.steps.settings.drawing import Generation, SampleSet, format_1_stamp, image_stamp
+from azulejo.steps.tile import Tile, read_tiles
 
 _LISTED = (
-    "task",
-    "method",
-    "reference",
-    "strength",
-    "prompt",
-    "seed",
-    "first_timestep",
-    "steps_run",
-    "shrunk_steps",
-    "picture",
+    *("task", "method", "reference", "strength", "prompt", "seed"),
+    *("first_timestep", "steps_run", "shrunk_steps", "picture"),
 )
 
 
 @dataclass
-class _Set:
-    folder: str
-    template: str
-    seeds: list[int]
-    # All that decides an image but its seed.
-    settings: dict[str, Any]
+class _Order:
+    """One set, and which of its seeds are still to be drawn."""
 
-    def image(self, seed: int) -> str:
-        return f"{self.folder}/{seed}.png"
+    samples: SampleSet
+    tile: Tile
+    recipe: dict[str, Any]
+    missing: list[int]
 
 
-def run(work: Work) -> Done:
-    adapter, lora = work.adapter(), work.settings["lora"]
-    shared = {key: work.settings[key] for key in ("task", "method", "guides", "sampling", "half_precision")}
-    shared |= {"code": work.code, "models": {role: work.model_identity(role) for role in work.settings["models"]}}
-    shared["lora"] = adapter and {
-        "file": digest.of_file(adapter),
-        **{key: value for key, value in lora.items() if key not in ("name", "run", "identity")},
-    }
-    sets = [_resolve(entry, work.tiles[entry["reference"]], shared) for entry in work.settings["sets"]]
-    missing = [(one, [seed for seed in one.seeds if not _is_current(work, one, seed)]) for one in sets]
-    if missing := [(one, seeds) for one, seeds in missing if seeds]:
-        _draw(work, missing)
-    images: list[dict[str, Any]] = []
-    for one in sets:
-        for seed in one.seeds:
-            stored = stored_settings(work.results / one.image(seed))
-            labels = {
-                "image": one.image(seed),
-                "template": one.template,
-                "lora": lora["name"] if lora else "",
-                "run": lora["run"] if lora else 0,
-            }
-            images.append(labels | {key: stored[key] for key in _LISTED})
-    return [work.results / image["image"] for image in images], {"images": images}
+def run(
+    settings: Generation,
+    tiles: list[Path],
+    adapter: list[Path],
+    models: dict[str, Path],
+    results: Path,
+    code: str,
+    machine: Machine,
+) -> Done:
+    aligned, loaded, store, effort = read_tiles(tiles), Models(settings.models, models), Store(results), Effort()
+    adapter_file, lora, orders = next(iter(adapter), None), settings.lora, []
+    adapter_hash = adapter_file and digest.of_file(adapter_file)
+    for samples in settings.sets:
+        tile = aligned[samples.reference]
+        recipe = settings.recipe(samples, tile, loaded.identities, adapter_hash, code)
+        found = {
+            seed: store.show_image(image_stamp(recipe, seed), results / samples.image(seed)) for seed in samples.seeds
+        }
+        orders.append(_Order(samples, tile, recipe, [seed for seed in found if not found[seed]]))
+    if unfinished := [order for order in orders if order.missing]:
+        _draw(settings, unfinished, adapter_file, loaded, results, machine, effort)
+    images, stored = [], []
+    for order in orders:
+        for seed in order.samples.seeds:
+            image = order.samples.image(seed)
+            labels = {"image": image, "template": order.samples.template}
+            labels |= {"lora": lora.name if lora else "", "run": lora.run if lora else 0}
+            images.append(
+                labels | {key: own for key, own in stored_settings(results / image).items() if key in _LISTED}
+            )
+            stored.append(store.image(image_stamp(order.recipe, seed)))
+    return Done([results / str(image["image"]) for image in images], {"images": images}, effort, stored)
 
 
-def _resolve(entry: dict[str, Any], tile: dict[str, Any], shared: dict[str, Any]) -> _Set:
-    words = entry["words"] | {"symmetry": class_of(tile["group"]).replace("none", "no")}
-    prompt = " ".join(re.sub(r"\{(\w+)\}", lambda found: words[found[1]], entry["template"]).split())
-    guides, (width, height) = shared["guides"], tile["size"]
-    own = {"reference": entry["reference"], "strength": entry["strength"], "prompt": prompt, "size": tile["size"]}
-    if entry["strength"] or guides["control"]:
-        own["reference_picture"] = tile["picture"]
-    if guides["structure"]:
-        own |= {"group": tile["group"], "laying": entry["laying"] or default_laying(tile["group"], width == height)}
-    return _Set(entry["folder"], entry["template"], entry["seeds"], shared | own)
-
-
-def _is_current(work: Work, one: _Set, seed: int) -> bool:
-    return stored_settings(work.results / one.image(seed)).get("stamp") == digest.of_data([one.settings, seed])
-
-
-def _draw(work: Work, missing: list[tuple[_Set, list[int]]]) -> None:
+def _draw(
+    settings: Generation,
+    orders: list[_Order],
+    adapter: Path | None,
+    models: Models,
+    results: Path,
+    machine: Machine,
+    effort: Effort,
+) -> None:
     # Importing these takes seconds, which a job with nothing to do is spared.
     from azulejo.compute import Batches
     from azulejo.diffusion.generator import Generator, Subject
     from azulejo.diffusion.models import load_controlnet
-    from azulejo.diffusion.settings import Guides, Sampling
-    from azulejo.steps.loading import ready_backbone
+    from azulejo.steps.device import device_of
+    from azulejo.steps.loading import adapted_backbone
 
-    guides, sampling, lora = (
-        Guides(**work.settings["guides"]),
-        Sampling(**work.settings["sampling"]),
-        work.settings["lora"],
-    )
-    with ready_backbone(work, lora["scale"] if lora else 1) as backbone, ThreadPoolExecutor(1) as writer:
-        controlnets = {entry.hint: load_controlnet(work.model(entry.hint), backbone) for entry in guides.control}
-        writes = []
-        for one, seeds in missing:
-            own = one.settings
-            reference = work.picture(work.tiles[own["reference"]]["image"]) if "reference_picture" in own else None
-            prompt = f"{lora['trigger']}, {own['prompt']}" if lora and lora["trigger"] else own["prompt"]
+    lora, guides, writes = settings.lora, settings.guides, []
+    with device_of(machine, effort) as device, ThreadPoolExecutor(1) as writer:
+        backbone = adapted_backbone(models, machine, device, adapter, lora.scale if lora else 1)
+        controlnets = {entry.hint: load_controlnet(models.paths[entry.hint], backbone) for entry in guides.control}
+        for order in orders:
+            recipe = order.recipe
             subject = Subject(
-                prompt, own["size"], own.get("group", "none"), own.get("laying", "none"), reference, own["strength"]
+                ", ".join(filter(None, [lora and lora.trigger, recipe["prompt"]])),
+                recipe["size"],
+                recipe.get("group", "none"),
+                recipe.get("laying", "none"),
+                read_png(results / order.tile.image) if "reference_picture" in recipe else None,
+                recipe["strength"],
             )
-            generator = Generator(backbone, subject, sampling, guides, controlnets)
-            batches = Batches(work.context["compute"]["batch_size"] or generator.fitting_batch())
-            for seed, picture in zip(seeds, batches.over(seeds, generator.draw), strict=True):
-                facts = {
-                    "seed": seed,
-                    "stamp": digest.of_data([own, seed]),
-                    "picture": digest.of_picture(picture),
-                    **generator.facts(),
-                }
-                writes.append(writer.submit(write_png, work.results / one.image(seed), picture, own | facts))
-                # A full disk stops the job now, not after the last image.
-                while writes and writes[0].done():
-                    writes.pop(0).result()
-            print(f"Generated {len(seeds)} images in {one.folder}")
+            generator = Generator(backbone, subject, settings.sampling, guides, controlnets)
+            unchanged = generator.priors is not None and generator.priors.in_latents
+            seeds = [seed for seed in order.missing if not (unchanged and _adopted(order, seed, results))]
+            drawn = Batches(machine.batch_size or generator.fitting_batch()).over(seeds, generator.draw)
+            facts = generator.facts()
+            with effort.timing(len(seeds) * settings.units_per_image(order.samples)):
+                for seed, picture in zip(seeds, drawn, strict=True):
+                    writes.append(writer.submit(_keep, order, seed, picture, facts, results))
+                    # A full disk stops the job now, not after the last image.
+                    while writes and writes[0].done():
+                        writes.pop(0).result()
+            print(f"Generated {len(seeds)} images in {order.samples.folder}")
         for write in writes:
             write.result()
+
+
+def _keep(order: _Order, seed: int, picture: Picture, facts: dict[str, int], results: Path) -> None:
+    stamp = image_stamp(order.recipe, seed)
+    record = order.recipe | facts | {"seed": seed, "stamp": stamp, "picture": digest.of_picture(picture)}
+    link(write_png(Store(results).image(stamp), picture, record), results / order.samples.image(seed))
+
+
+def _adopted(order: _Order, seed: int, results: Path) -> bool:
+    """Take over the image that format 1 drew, if there is one. Structure in latents still draws the same."""
+    store, path = Store(results), results / order.samples.image(seed)
+    if found := store.show_image(format_1_stamp(order.recipe, seed), path):
+        link(path, store.image(image_stamp(order.recipe, seed)))
+    return bool(found)

@@ -1,25 +1,22 @@
-"""Write the checked sheet as Parquet, and claim the results folder for this backbone."""
+"""Write the checked sheet as Parquet."""
+
+from pathlib import Path
 
 import pandas as pd
 
-from azulejo.files import paths
-from azulejo.files.atomic import write_json
 from azulejo.files.tables import write_parquet
-from azulejo.steps.work import Done, Work
+from azulejo.steps.contract import Done
+from azulejo.steps.settings.sources import Sheet
 
 
-def run(work: Work) -> Done:
-    rows = work.settings["rows"]
+def run(settings: Sheet, annotations: Path) -> Done:
+    rows = settings.rows
     table = pd.DataFrame(rows).drop(columns="extra").rename(columns={"image": "photo"})
-    table["corners"] = [
-        " ".join(f"{value:.10g}" for point in row["corners"] for value in point)
-        if isinstance(row["corners"], list)
-        else row["corners"]
-        for row in rows
-    ]
+    table["corners"] = [as_cell(row["corners"]) if isinstance(row["corners"], list) else row["corners"] for row in rows]
     extra = pd.DataFrame([row["extra"] for row in rows]).sort_index(axis=1)
-    files = [
-        write_json(work.results / paths.CLAIM, work.settings["claim"]),
-        write_parquet(work.results / paths.ANNOTATIONS, table.join(extra, suffixes=("", "_in_sheet"))),
-    ]
-    return files, {"photos": {row["id"]: row["photo_hash"] for row in rows}}
+    write_parquet(annotations, table.join(extra, suffixes=("", "_in_sheet")))
+    return Done([annotations], {"photos": {row["id"]: row["photo_hash"] for row in rows}})
+
+
+def as_cell(corners: list[list[float]]) -> str:
+    return " ".join(f"{value:.10g}" for point in corners for value in point)

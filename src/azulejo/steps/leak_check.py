@@ -1,19 +1,24 @@
 """Fail the run if a training tile looks like a held-out one of another design."""
 
+from pathlib import Path
+
 from azulejo.collection.duplicates import copies_between, leak_message
 from azulejo.errors import InputError
-from azulejo.steps.work import Done, Work
+from azulejo.files.png import read_png
+from azulejo.steps.contract import Done
+from azulejo.steps.settings.sources import LeakCheck
+from azulejo.steps.tile import read_tiles
 
 
-def run(work: Work) -> Done:
-    roles = work.settings["roles"]
-    usable = {name: tile["image"] for name, tile in sorted(work.tiles.items()) if not tile["set_aside"]}
+def run(settings: LeakCheck, tiles: list[Path], results: Path) -> Done:
+    roles = settings.roles
+    usable = {name: results / tile.image for name, tile in sorted(read_tiles(tiles).items()) if not tile.set_aside}
     training, held_out = (
         [name for name in usable if (roles[name][0] == "train") == wanted] for wanted in (True, False)
     )
-    distinct = {frozenset(pair) for pair in work.settings["distinct"]}
+    distinct = {frozenset(pair) for pair in settings.distinct}
     leaks = {}
-    for first, second, likeness in copies_between(training, held_out, lambda name: work.picture(usable[name])):
+    for first, second, likeness in copies_between(training, held_out, lambda name: read_png(usable[name])):
         designs = roles[first][1], roles[second][1]
         if frozenset(designs) not in distinct:
             leaks[first] = (
@@ -22,4 +27,4 @@ def run(work: Work) -> Done:
             )
     if leaks:
         raise InputError("\n".join(leaks.values()))
-    return [], {}
+    return Done([])

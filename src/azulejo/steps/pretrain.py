@@ -1,14 +1,17 @@
 """Build one part of the pocket model. An interrupted part goes on from its checkpoint."""
 
+from pathlib import Path
+
 import numpy as np
 import torch
 
 from azulejo.diffusion.checkpoint import Checkpoint
 from azulejo.diffusion.models import load_vae
 from azulejo.files import digest
+from azulejo.files.manifest import read_manifest
 from azulejo.pocket import corpus, denoiser, text, vae
-from azulejo.pocket.settings import Recipe
-from azulejo.steps.work import Done, Work
+from azulejo.steps.contract import Done, Machine, Models
+from azulejo.steps.settings.pretraining import PocketPart
 
 _MODEL_FOLDERS = {
     "vae": ["vae"],
@@ -18,20 +21,22 @@ _MODEL_FOLDERS = {
 }
 
 
-def run(work: Work) -> Done:
-    part, amount, folder = work.settings["part"], work.settings["amount"], work.results / work.settings["folder"]
+def run(
+    settings: PocketPart, parts: list[Path], models: dict[str, Path], results: Path, code: str, machine: Machine
+) -> Done:
+    part, amount, recipe, folder = settings.part, settings.amount, settings.recipe, results / settings.folder
     model, pictures, latents = folder / "model", folder / "corpus.npy", folder / "latents.pt"
-    key = digest.of_data([work.settings, work.code, work.hashes])
-    checkpoint = Checkpoint(folder / f"{part}.checkpoint.pt", key, work.context["compute"]["checkpoint_seconds"])
-    recipe = Recipe(**{name: work.settings[name] for name in Recipe.model_fields if name in work.settings})
-    torch.set_num_threads(work.threads)
+    hashes = {name: content for path in parts for name, (content, _) in read_manifest(path).files.items()}
+    key = digest.of_data([settings.model_dump(mode="json"), code, hashes])
+    checkpoint = Checkpoint(folder / f"{part}.checkpoint.pt", key, machine.checkpoint_seconds)
+    torch.set_num_threads(machine.threads)
     if part == "corpus":
-        corpus.paint_corpus(amount, pictures, work.threads)
-        return [pictures], {}
+        corpus.paint_corpus(amount, pictures, machine.threads)
+        return Done([pictures])
     if part == "latents":
-        autoencoder = load_vae(work.model("vae") if "models" in work.settings else model / "vae")
+        autoencoder = load_vae(Models(settings.models, models).paths.get("vae", model / "vae"))
         denoiser.encode_corpus(np.load(pictures, mmap_mode="r"), autoencoder, recipe, latents)
-        return [latents], {}
+        return Done([latents])
     if part == "vae":
         vae.train_vae(np.load(pictures, mmap_mode="r"), amount, model / "vae", checkpoint)
     elif part == "text":
@@ -39,7 +44,6 @@ def run(work: Work) -> Done:
     elif part == "unet":
         denoiser.train_unet(torch.load(latents), amount, recipe, model, checkpoint)
     else:
-        denoiser.train_controlnet(
-            np.load(pictures, mmap_mode="r"), torch.load(latents), amount, recipe, model, checkpoint
-        )
-    return [path for name in _MODEL_FOLDERS[part] for path in sorted((model / name).iterdir())], {}
+        painted = np.load(pictures, mmap_mode="r")
+        denoiser.train_controlnet(painted, torch.load(latents), amount, recipe, model, checkpoint)
+    return Done([path for name in _MODEL_FOLDERS[part] for path in sorted((model / name).iterdir())])

@@ -1,67 +1,65 @@
 """The tables that earlier jobs wrote, as later steps use them."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 import pandas as pd
+from pydantic import BaseModel, ConfigDict
 
 from azulejo.files.tables import read_parquet, write_both
 from azulejo.metrics.distances import CELL, add_distances
-from azulejo.metrics.space import Space, load_space
-from azulejo.steps.work import Work
+from azulejo.metrics.space import Space
+from azulejo.steps.settings.scoring import Scoring
 
-SPACE = "style_space.json"
 _FIRST = ["image", "task", "method", "reference", "strength", "prompt", "seed", "valid"]
 _CONTROLS = ["copy", "autoencoded", "mirrored"]
 _WHOLE_NUMBERS = ["seed", "first_timestep", "steps_run", "shrunk_steps"]
 
 
-def real_tiles(work: Work) -> pd.DataFrame:
-    """The tiles in use with their features, indexed by id."""
-    (data,) = work.data("tile features")
-    features = read_parquet(work.verified(data["table"])).set_index("id")
-    sheet = read_parquet(work.verified("tiles.parquet")).set_index("id")
-    return features.join(sheet[["image", "design", "domain", "motif", "role", "credit", "license", "source"]])
+class RealTiles(BaseModel):
+    """The three tables of the real tiles. A rule's inputs can stand for it."""
+
+    model_config = ConfigDict(from_attributes=True)
+
+    collection: Path
+    tile_measures: Path
+    tile_features: Path
+
+    def read(self) -> pd.DataFrame:
+        """The tiles in use with their features, indexed by id."""
+        sheet = read_parquet(self.collection).set_index("id")
+        features = _joined([self.tile_measures], [self.tile_features]).set_index("id")
+        return features.join(sheet[["design", "domain", "motif", "role", "credit", "license", "source"]])
 
 
-def style_space(work: Work) -> Space:
-    return load_space(work.verified(SPACE))
-
-
-def image_features(work: Work) -> pd.DataFrame:
-    """Of the sets that the job names, if it names any; in the order of the config's methods."""
-    tables = [read_parquet(work.verified(data["table"])) for data in work.data("features")]
-    images = pd.concat([table for table in tables if len(table)], ignore_index=True)
-    if "folders" in work.settings:
-        images = images[images["image"].str.rpartition("/")[0].isin(work.settings["folders"])]
-    images = images.reindex(columns=list(dict.fromkeys([*_FIRST, *images.columns, *_WHOLE_NUMBERS]))).drop(
-        columns="stamp"
-    )
+def image_features(settings: Scoring, measures: Sequence[Path], features: Sequence[Path]) -> pd.DataFrame:
+    """A row per image, in the order of the config's methods."""
+    images = _joined(measures, features)
+    images = images.reindex(columns=list(dict.fromkeys([*_FIRST, *images.columns, *_WHOLE_NUMBERS])))
     # Two templates can come to one prompt, and so to the same images twice.
     images = images[images["seed"].isna() | ~images.duplicated([*CELL, "run", "seed"])]
     images = images.astype({"strength": float, **dict.fromkeys(_WHOLE_NUMBERS, "Int64")})
-    rank = {
-        name: at
-        for at, name in enumerate(
-            dict.fromkeys(
-                [
-                    *(method["name"] for method in work.settings["methods"]),
-                    *sorted(set(images["method"]) - set(_CONTROLS)),
-                    *_CONTROLS,
-                ]
-            )
-        )
-    }
+    names = [*(method["name"] for method in settings.methods), *sorted(set(images["method"]) - set(_CONTROLS))]
+    rank = {name: at for at, name in enumerate(dict.fromkeys([*names, *_CONTROLS]))}
     order = ["task", "method", "reference", "strength", "template", "run", "seed", "image"]
     return images.sort_values(
         order, key=lambda column: column.map(rank) if column.name == "method" else column, ignore_index=True
     )
 
 
-def score(work: Work, images: pd.DataFrame, tiles: pd.DataFrame, space: Space) -> pd.DataFrame:
-    return add_distances(images, tiles, space, work.settings["trained_on"]).assign(**work.settings["labels"])
+def score(settings: Scoring, images: pd.DataFrame, tiles: pd.DataFrame, space: Space) -> pd.DataFrame:
+    return add_distances(images, tiles, space, settings.trained_on).assign(**settings.labels)
 
 
-def write_tables(work: Work, folder: Path, space: Space, **tables: pd.DataFrame) -> list[Path]:
+def write_tables(folder: Path, labels: Mapping[str, str], space: Space, **tables: pd.DataFrame) -> list[Path]:
     """Each as Parquet and CSV, naming the backbone, the encoder and the style space behind it."""
-    stamp = {**work.settings["labels"], "space": space.id}
+    stamp = {**labels, "space": space.id}
     return [path for name, table in tables.items() for path in write_both(folder / name, table.assign(**stamp))]
+
+
+def _joined(measures: Sequence[Path], features: Sequence[Path]) -> pd.DataFrame:
+    measured, embedded = (
+        pd.concat([table for table in map(read_parquet, own) if len(table)], ignore_index=True).drop(columns="stamp")
+        for own in (measures, features)
+    )
+    return measured.merge(embedded.drop_duplicates("picture"), "left", "picture")

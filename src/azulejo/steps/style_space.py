@@ -3,19 +3,21 @@
 from pathlib import Path
 
 from azulejo.errors import InputError
+from azulejo.files.manifest import read_manifest
 from azulejo.metrics.space import fit_space, load_space
-from azulejo.steps.reading import SPACE, real_tiles
-from azulejo.steps.work import Done, Work
+from azulejo.steps.contract import Done
+from azulejo.steps.reading import RealTiles
+from azulejo.steps.settings.scoring import SpaceFitting
 
 
-def run(work: Work) -> Done:
-    settings, encoder = work.settings, work.data("tile features")[0]["encoder"]
-    if pinned := work.context["pinned"]:
-        space = load_space(Path(pinned))
-        if space.encoder_identity != encoder:
+def run(settings: SpaceFitting, real: RealTiles, embedding: Path, pinned: Path | None, space: Path) -> Done:
+    encoder = read_manifest(embedding).data["encoder"]
+    if pinned:
+        fitted = load_space(pinned)
+        if fitted.encoder_identity != encoder:
             raise InputError(
-                f"{pinned} was fitted with {space.encoder_identity}, not {encoder}; set `encoder` to the former"
+                f"{pinned} was fitted with {fitted.encoder_identity}, not {encoder}; set `encoder` to the former"
             )
     else:
-        space = fit_space(real_tiles(work), settings["weights"], settings["encoder"], encoder, settings["size"])
-    return [space.save(work.results / SPACE)], {"space": space.id}
+        fitted = fit_space(real.read(), settings.weights, settings.encoder, encoder, settings.size)
+    return Done([fitted.save(space)], {"space": fitted.id})

@@ -1,73 +1,62 @@
-"""Train one LoRA. A finished adapter of the same tiles and settings is kept."""
+"""Train one LoRA, unless the store has an adapter of the same tiles and settings."""
 
 from pathlib import Path
-from typing import Any
 
-from azulejo.diffusion.lora.header import training_record
 from azulejo.errors import InputError
-from azulejo.files import digest
-from azulejo.files.atomic import read_json, write_json
-from azulejo.steps.work import Done, Work
+from azulejo.files.atomic import write_json
+from azulejo.files.store import Bundle, Store
+from azulejo.steps.contract import Done, Effort, Machine, Models
+from azulejo.steps.settings.training import LoraTraining
+from azulejo.steps.tile import Tile, read_tiles
+
+_CHECKPOINT = "checkpoint.pt"
 
 
-def run(work: Work) -> Done:
-    folder = work.results / work.settings["folder"]
-    rows = {name: row for name, row in sorted(work.settings["examples"].items()) if not work.tiles[name]["set_aside"]}
-    if not rows:
+def run(
+    settings: LoraTraining, tiles: list[Path], models: dict[str, Path], results: Path, code: str, machine: Machine
+) -> Done:
+    aligned, loaded, effort = read_tiles(tiles), Models(settings.models, models), Effort()
+    if not settings.usable(aligned):
         raise InputError(
             "every training tile was set aside as doubtful; give corners, for instance with `azulejo align`"
         )
-    pictures = {name: (work.tiles[name]["picture"], work.tiles[name]["group"]) for name in rows}
-    stamp = digest.of_data(
-        [
-            rows,
-            pictures,
-            work.settings["training"],
-            work.settings["half_precision"],
-            work.model_identity("backbone"),
-            work.code,
-            *([work.model_identity("vae")] if "vae" in work.settings["models"] else []),
-        ]
-    )
-    record = {"stamp": stamp, "tiles": list(rows), "designs": sorted({row["design"] for row in rows.values()})}
-    record |= {"backbone": work.model_identity("backbone"), "training": work.settings["training"]}
-    files = [folder / name for name in ("adapter.safetensors", "adapter.kohya.safetensors", "loss.json")]
-    if not _finished(files, stamp):
-        _train(work, rows, record, folder)
-    names = [file.relative_to(work.results).as_posix() for file in files]
-    return files, {"adapter": names[0], "losses": names[2]}
+    kept = Store(results).bundle("adapters", settings.stamp(aligned, loaded.identities, code))
+    if not kept.intact():
+        _train(settings, aligned, loaded, results, machine, kept, effort)
+    data = {"adapter": f"{settings.folder}/adapter.safetensors", "losses": f"{settings.folder}/loss.json"}
+    return Done(kept.show(results / settings.folder), data, effort, [kept.folder])
 
 
-def _finished(files: list[Path], stamp: str) -> bool:
-    try:
-        return all(
-            found and found["stamp"] == stamp for found in (*map(training_record, files[:2]), read_json(files[2]))
-        )
-    except (InputError, OSError, ValueError):
-        return False
-
-
-def _train(work: Work, rows: dict[str, Any], record: dict[str, Any], folder: Path) -> None:
+def _train(
+    settings: LoraTraining,
+    tiles: dict[str, Tile],
+    models: Models,
+    results: Path,
+    machine: Machine,
+    kept: Bundle,
+    effort: Effort,
+) -> None:
     # Importing these takes seconds, which a job with nothing to do is spared.
     from azulejo.diffusion.checkpoint import Checkpoint
-    from azulejo.diffusion.lora.examples import Example
     from azulejo.diffusion.lora.save import save_adapter
-    from azulejo.diffusion.lora.settings import Training
     from azulejo.diffusion.lora.train import train
     from azulejo.diffusion.models import load_backbone
     from azulejo.steps.device import device_of
+    from azulejo.steps.lessons import as_examples
 
-    tiles = work.tiles
-    examples = [
-        Example(work.verified(tiles[name]["image"]), **row, group=tiles[name]["group"], size=tiles[name]["size"])
-        for name, row in rows.items()
-    ]
-    checkpoint = Checkpoint(folder / "checkpoint.pt", record["stamp"], work.context["compute"]["checkpoint_seconds"])
-    with device_of(work) as device:
-        backbone = load_backbone(*work.backbone_paths()).place(device)
-        factors, losses = train(
-            backbone, examples, Training(**work.settings["training"]), checkpoint, work.settings["half_precision"]
-        )
-    save_adapter(factors, folder, record)
-    write_json(folder / "loss.json", {"stamp": record["stamp"], "losses": losses})
+    lessons, stamp, training = settings.usable(tiles), kept.folder.name, settings.training
+    checkpoint = Checkpoint(kept.folder / _CHECKPOINT, stamp, machine.checkpoint_seconds)
+    # Format 1 kept an unfinished training beside the finished one.
+    if Checkpoint(earlier := results / settings.folder / _CHECKPOINT, stamp, 0).load():
+        kept.folder.mkdir(parents=True, exist_ok=True)
+        earlier.replace(checkpoint.path)
+    steps_left = training.steps - len((checkpoint.load() or {}).get("losses", ()))
+    with device_of(machine, effort) as device:
+        backbone, examples = load_backbone(*models.backbone_paths()).place(device), as_examples(lessons, tiles, results)
+        with effort.timing(2 * steps_left * training.tiles_per_step):
+            factors, losses = train(backbone, examples, training, checkpoint, settings.half_precision)
+    record = {"stamp": stamp, "tiles": list(lessons), "designs": sorted({one.design for one in lessons.values()})}
+    record |= {"backbone": models.identities["backbone"], "training": training.model_dump(mode="json")}
+    loss_curve = write_json(kept.folder / "loss.json", {"stamp": stamp, "losses": losses})
+    kept.seal([*save_adapter(factors, kept.folder, record), loss_curve])
     checkpoint.path.unlink(missing_ok=True)

@@ -4,7 +4,6 @@ import tempfile
 import time
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 import torch
 
@@ -15,92 +14,100 @@ from azulejo.diffusion.lora.save import save_adapter
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.lora.train import train
 from azulejo.diffusion.models import load_backbone
-from azulejo.diffusion.settings import Guides, Sampling
-from azulejo.diffusion.tensors import to_pictures, to_signed
+from azulejo.diffusion.settings import Task
 from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.atomic import write_text
-from azulejo.files.png import write_png
+from azulejo.files.manifest import read_manifest
+from azulejo.files.png import read_png, write_png
 from azulejo.files.usage import peak_mb
 from azulejo.geometry.laying import default_laying
 from azulejo.geometry.square import GROUPS
 from azulejo.report.contact_sheet import contact_sheet
 from azulejo.smoke import costs, findings
 from azulejo.smoke.trial import Setup, Trial
+from azulejo.steps.contract import Done, Effort, Machine, Models
 from azulejo.steps.device import device_of
+from azulejo.steps.lessons import as_examples
 from azulejo.steps.loading import adapted_backbone
-from azulejo.steps.work import Done, Work
+from azulejo.steps.settings.smoke import Smoke, TriedMethod
+from azulejo.steps.tile import Tile, read_tiles
 
 _TRAINING_STEPS = 20
 
 
-def run(work: Work) -> Done:
-    settings, compute, folder = work.settings, work.settings["compute"], work.results / "smoke"
-    tiles = [work.picture(work.tiles[name]["image"]) for name in settings["references"]]
-    with device_of(work) as device, tempfile.TemporaryDirectory() as scratch:
-        adapters, found = {name: Path(file) for name, file in work.context["pinned"].items()}, []
-        for name, rows in settings["examples"].items():
-            adapters[name], seconds = _train_briefly(work, rows, device, Path(scratch, name))
-            found.append(costs.speed(f"a tile in training {name}", seconds, 2 * compute["seconds_per_step"]))
-        setups = {
-            (method["name"], method["lora"], task): Setup(
-                task,
-                Guides(**guides),
-                adapters.get(method["lora"]),
-                method["scale"],
-                settings["loras"][method["lora"]][1] if method["lora"] else "",
+def run(
+    settings: Smoke,
+    tiles: list[Path],
+    embedding: Path,
+    pinned: dict[str, Path],
+    models: dict[str, Path],
+    results: Path,
+    machine: Machine,
+) -> Done:
+    """`embedding` is the manifest of the real job that embedded the tiles, under that job's own resources."""
+    aligned, loaded, effort = read_tiles(tiles), Models(settings.models, models), Effort()
+    references = [read_png(results / aligned[name].image) for name in settings.references]
+    with device_of(machine, effort) as device, tempfile.TemporaryDirectory() as scratch:
+        adapters, measured = dict(pinned), []
+        for name, lessons in settings.examples.items():
+            examples = as_examples(
+                {one: own for one, own in lessons.items() if not aligned[one].set_aside}, aligned, results
             )
-            for method in settings["methods"]
-            for task, guides in method["guides"].items()
-            if task in settings["strengths"]
-        }
-        hints = {entry.hint: work.model(entry.hint) for one in setups.values() for entry in one.guides.control}
-        trial = Trial(partial(adapted_backbone, work, device), hints, _subjects(work), Sampling(**settings["sampling"]))
-        encode, decode = trial.backbone().encode, trial.backbone().decode
-        decoded = [to_pictures(decode(encode(to_signed(tile[None]))[0]))[0] for tile in tiles]
-        del encode, decode
+            adapters[name], seconds = _train(examples, settings.training, loaded, machine, device, Path(scratch, name))
+            measured.append(costs.speed(f"for a tile in training {name}", seconds, 2 * settings.seconds_per_step))
+        setups = {one: _setup(one, settings, adapters) for one in settings.methods}
+        hints = {entry.hint: loaded.paths[entry.hint] for one in settings.methods for entry in one.guides.control}
+        load = partial(adapted_backbone, loaded, machine, device)
+        trial = Trial(load, hints, _subjects(settings, aligned, results), settings.sampling)
+        decoded = [trial.backbone().round_trip(reference) for reference in references]
         trial.draw(list(setups.values()))
-        heaviest = max(setups.values(), key=lambda one: len(one.guides.control))
-        seconds, batch = trial.seconds_per_step(heaviest, compute["batch_size"], settings["largest_batch"])
+        heaviest = max(setups.values(), key=lambda setup: len(setup.guides.control))
+        seconds, batch = trial.seconds_per_step(heaviest, machine.batch_size, settings.largest_batch)
         restored = trial.restored(heaviest)
-        found += [costs.speed(f"an image, in a batch of {batch}", seconds, compute["seconds_per_step"])]
-        found += costs.card_memory(device)
-    found.append(costs.memory("Peak host memory", peak_mb(), "model_memory_mb", compute["model_memory_mb"]))
-    judged = [findings.round_trip(tiles, decoded)]
-    for name in adapters:
-        judged += [trial.judge_lora(name, [one for (_, lora, _), one in setups.items() if lora == name])]
-    judged += [finding for (name, _, _), one in setups.items() for finding in trial.judge(name, one)]
-    rows = {"tiles": tiles, "VAE round trip": decoded}
-    rows |= {f"{name}, {task}": trial.drawn[one] for (name, _, task), one in setups.items()}
-    sheet = write_png(folder / "contact_sheet.png", contact_sheet(rows | {"restored": [restored]}, columns=2))
-    text = f"{findings.as_text(judged + found)}\nContact sheet: {sheet.resolve()}"
-    report = write_text(work.results / paths.SMOKE_FINDINGS, text)
+        measured.append(costs.speed(f"for an image in a batch of {batch}", seconds, settings.seconds_per_step))
+        measured += costs.card_memory(device)
+    measured.append(costs.memory("Peak memory, drawing", peak_mb(), "model_memory_mb", settings.model_memory_mb))
+    encoder_mb = read_manifest(embedding).run["peak_mb"]
+    measured.append(costs.memory("Peak memory, embedding", encoder_mb, "encoder_memory_mb", settings.encoder_memory_mb))
+    judged = [findings.round_trip(references, decoded)]
+    judged += [trial.judge_lora(name, [own for one, own in setups.items() if one.lora == name]) for name in adapters]
+    judged += [finding for one, setup in setups.items() for finding in trial.judge(one.name, setup)]
+    judged.append(findings.drawing("masked diffusion", [restored], trial.subjects[heaviest.task].reference))
+    rows = {"references": references, "VAE round trip": decoded}
+    rows |= {f"{one.name}, {one.task}": trial.drawn[setup] for one, setup in setups.items()}
+    sheet = write_png(results / paths.SMOKE_SHEET, contact_sheet(rows | {"masked diffusion": [restored]}, columns=2))
+    text = f"{findings.as_text(judged + measured)}\nContact sheet: {sheet.resolve()}\n"
+    report = write_text(results / paths.SMOKE_FINDINGS, text)
     if any(finding.fault for finding in judged):
         raise InputError(f"smoke says no\n{text}")
-    return [sheet, report], {}
+    return Done([sheet, report], notes={"device": effort.device})
 
 
-def _subjects(work: Work) -> dict[Any, Subject]:
-    name = max(work.settings["references"], key=lambda name: len(GROUPS[work.tiles[name]["group"]]))
-    tile, row = work.tiles[name], work.settings["references"][name]
-    laying = row["laying"] or default_laying(tile["group"], tile["size"][0] == tile["size"][1])
+def _setup(method: TriedMethod, settings: Smoke, adapters: dict[str, Path]) -> Setup:
+    if method.lora is None:
+        return Setup(method.task, method.guides)
+    return Setup(method.task, method.guides, adapters[method.lora], method.scale, settings.loras[method.lora].trigger)
+
+
+def _subjects(settings: Smoke, tiles: dict[str, Tile], results: Path) -> dict[Task, Subject]:
+    """The reference with the largest group, from which structure asks the most."""
+    name = max(settings.references, key=lambda name: len(GROUPS[tiles[name].group]))
+    tile, row = tiles[name], settings.references[name]
+    laying, picture = row.laying or default_laying(tile.group, tile.square), read_png(results / tile.image)
     return {
-        task: Subject(row["caption"], tile["size"], tile["group"], laying, work.picture(tile["image"]), strength)
-        for task, strength in work.settings["strengths"].items()
+        task: Subject(row.caption, tile.size, tile.group, laying, picture, strength)
+        for task, strength in settings.strengths.items()
     }
 
 
-def _train_briefly(work: Work, rows: dict[str, Any], device: torch.device, folder: Path) -> tuple[Path, float]:
-    tiles = work.tiles
-    examples = [
-        Example(work.verified(tiles[name]["image"]), **row, group=tiles[name]["group"], size=tiles[name]["size"])
-        for name, row in rows.items()
-    ]
-    training = Training(
-        **work.settings["training"] | {"steps": min(_TRAINING_STEPS, work.settings["training"]["steps"])}
-    )
-    backbone, started = load_backbone(*work.backbone_paths()).place(device), time.perf_counter()
+def _train(
+    examples: list[Example], training: Training, models: Models, machine: Machine, device: torch.device, folder: Path
+) -> tuple[Path, float]:
+    """A throwaway adapter of a few steps, and the seconds that each of their tiles took."""
+    training = training.model_copy(update={"steps": min(_TRAINING_STEPS, training.steps)})
+    backbone, started = load_backbone(*models.backbone_paths()).place(device), time.perf_counter()
     never = Checkpoint(folder / "checkpoint.pt", "", float("inf"))
-    factors, _ = train(backbone, examples, training, never, work.settings["compute"]["half_precision"])
+    factors, _ = train(backbone, examples, training, never, machine.half_precision)
     seconds = (time.perf_counter() - started) / training.steps / training.tiles_per_step
     return save_adapter(factors, folder, {})[0], seconds

@@ -1,4 +1,4 @@
-"""A digest of the code behind a rule: every module that it imports, without comments or layout."""
+"""A digest of the code behind a rule: every module that it imports, without comments, layout or messages."""
 
 import ast
 from functools import cache
@@ -11,12 +11,14 @@ PACKAGE = Path(__file__).parent.parent
 
 
 @cache
-def code_digest(module: str) -> str:
+def code_digest(module: str | Path) -> str:
+    """Of a module of the package, by its name, or of any module by its file."""
     digests: dict[str, str] = {}
     waiting = {module}
     while waiting:
-        name = waiting.pop()
-        digests[name], imported = _read(name)
+        one = waiting.pop()
+        name, source = (one, _source(one)) if isinstance(one, str) else (one.name, one)
+        digests[name], imported = _read(source)
         waiting |= imported - digests.keys()
     return digest.of_data(digests)
 
@@ -26,22 +28,23 @@ def _source(module: str) -> Path:
 
 
 @cache
-def _read(module: str) -> tuple[str, set[str]]:
-    """A module's own digest, which takes in the assets that it names, and the modules that it imports."""
-    tree = ast.parse(_source(module).read_bytes())
+def _read(source: Path) -> tuple[str, set[str]]:
+    """A module's own digest, which takes in the assets that bear its name, and the modules that it imports."""
     named: set[str] = set()
-    canonical = _canonical(tree, named)
-    assets = sorted(_source(module).parent.glob(f"assets/{module.rpartition('.')[2]}*"))
+    canonical = _canonical(ast.parse(source.read_bytes()), named)
+    assets = sorted(source.parent.glob(f"assets/{source.stem}*"))
     imported = {name for name in named if name.startswith("azulejo.") and _source(name).is_file()}
     return digest.of_data([canonical, [digest.of_file(asset) for asset in assets]]), imported
 
 
 def _canonical(node: Any, imports: set[str]) -> Any:
-    """The tree without docstrings and empty fields, which differ between Python versions."""
+    """The tree without docstrings, error messages and empty fields, which differ between Python versions."""
     if isinstance(node, list):
         return [_canonical(item, imports) for item in node if not _is_inert(item)]
     if not isinstance(node, ast.AST):
         return repr(node)
+    if isinstance(node, ast.Raise):
+        return "raise"
     if isinstance(node, ast.Import):
         imports.update(alias.name for alias in node.names)
     elif isinstance(node, ast.ImportFrom):

@@ -1,16 +1,13 @@
 """The study's configuration. `config/README.md` explains each key."""
 
 import re
-from collections.abc import Iterable
-from difflib import get_close_matches
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, BeforeValidator, Field, ValidationError, model_validator
+from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.settings import Guides, Hint, Sampling, Task
-from azulejo.errors import InputError
-from azulejo.metrics.settings import FailureRules, Weights
+from azulejo.metrics.settings import Weights
 from azulejo.pocket.settings import Pretraining
 from azulejo.strict import Strict
 
@@ -30,18 +27,18 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
     return values
 
 
-def _with_real_nulls(given: Any) -> Any:
-    """`--config` hands null over as text."""
-    if isinstance(given, dict):
-        return {name: _with_real_nulls(entry) for name, entry in given.items()}
-    return None if given == "null" else given
-
-
 def _without_nulls(entries: Any) -> Any:
     """Config files merge, so null is the way to remove an entry."""
     return {name: one for name, one in entries.items() if one is not None} if isinstance(entries, dict) else entries
 
 
+def _free_resources(resources: dict[str, str | int]) -> dict[str, str | int]:
+    if taken := resources.keys() & {"gpu", "mem_mb", "runtime", "threads"}:
+        raise ValueError(f"{min(taken)} follows from the keys under compute; set those, or use --set-resources")
+    return resources
+
+
+Resources = Annotated[dict[Annotated[str, Field(pattern=r"^[a-z_]+$")], str | int], AfterValidator(_free_resources)]
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
 Label = Annotated[str, AfterValidator(str.lower)]
 Location = Annotated[str, Field(min_length=1)]
@@ -73,14 +70,9 @@ class Cluster(Strict):
     account: str = ""
     cpu_partition: str = ""
     gpu_partition: str = ""
-    gpu_type: str = Field(default="", pattern=r"^[\w.]*$")
-
-    def resources(self, gpu: bool) -> dict[str, str]:
-        """For the Slurm plugin. What is left empty is the cluster's default."""
-        named = {"slurm_account": self.account, "slurm_partition": self.cpu_partition}
-        if gpu:
-            named |= {"slurm_partition": self.gpu_partition or self.cpu_partition, "gpu_model": self.gpu_type}
-        return {name: value for name, value in named.items() if value}
+    gpu_type: str = Field(default="", pattern=r"^[\w.-]*$")
+    cpu_resources: Resources = {}
+    gpu_resources: Resources = {}
 
 
 class Lora(Strict):
@@ -121,28 +113,6 @@ class Style(Strict):
     space: Location | None = None
 
 
-class Noise(Strict):
-    strengths: Strengths = Field(default=(0.25, 0.35, 0.45, 0.55, 0.65), min_length=2)
-
-
-class Protocol(Strict):
-    prompts: Prompts = ()
-    rules: FailureRules = FailureRules()
-    corrections: Location | None = None
-
-
-class Motifs(Strict):
-    narrow: tuple[Label, ...] = ("sign", "floral")
-    added: tuple[Label, ...] = ("figure", "landscape", "architecture")
-    designs_per_motif: int = Field(default=2, ge=1)
-
-
-class UserStudy(Strict):
-    choices: int = Field(default=30, ge=1, le=500)
-    ratings: int = Field(default=12, ge=0, le=500)
-    responses: Location | None = None
-
-
 class Config(Strict):
     annotations: Location
     results: str = Field(pattern=r"^[^{}]+$")
@@ -164,10 +134,6 @@ class Config(Strict):
     img2img: Img2img = Img2img()
     text2img: Text2img = Text2img()
     style: Style = Style()
-    noise: Noise = Noise()
-    protocol: Protocol = Protocol()
-    motifs: Motifs = Motifs()
-    user_study: UserStudy = UserStudy()
     pocket: Pretraining = Pretraining()
 
     @model_validator(mode="after")
@@ -194,24 +160,3 @@ class Config(Strict):
         if task == "text2img":
             return [(None, prompt) for prompt in self.text2img.prompts]
         return [(strength, prompt) for strength in self.img2img.strengths for prompt in self.img2img.prompts]
-
-
-def parse_config(raw: dict[str, Any], first_methods: Iterable[str] = ()) -> Config:
-    """Snakemake puts the keys of a later config file first, which would reorder and recolour the methods."""
-    if isinstance(methods := raw.get("methods"), dict):
-        raw = raw | {"methods": {name: methods[name] for name in first_methods if name in methods} | methods}
-    try:
-        return Config.model_validate(_with_real_nulls(raw))
-    except ValidationError as error:
-        raise InputError("\n".join(f"config: {_explain(fault)}" for fault in error.errors())) from None
-
-
-def _explain(fault: Any) -> str:
-    key, message = ".".join(map(str, fault["loc"])), fault["msg"].removeprefix("Value error, ")
-    if fault["type"] == "extra_forbidden":
-        schema = Config.model_json_schema()
-        known = {name for model in (schema, *schema["$defs"].values()) for name in model["properties"]}
-        meant = get_close_matches(str(fault["loc"][-1]), known - {fault["loc"][-1]}, 1)
-        return f"{key}: unknown key; " + (f"did you mean '{meant[0]}'?" if meant else "see config/README.md")
-    given = "" if isinstance(fault["input"], dict) else f" (given: {fault['input']!r})"
-    return f"{key}: {message}{given}" if key else str(message)

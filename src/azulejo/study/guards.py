@@ -6,51 +6,66 @@ from pathlib import Path
 from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.atomic import read_json
-from azulejo.study.adapters import Adapters
+from azulejo.files.manifest import find_manifest
 from azulejo.study.config import Config
+from azulejo.study.record import Record
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles
 
+# What a run of format 1 could leave before it claimed its folder.
+_BEFORE_THE_CLAIM = {"jobs", "logs", "models", "pocket_build"}
 
-def protect_inputs(config: Config, tiles: Tiles, sources: Sources, adapters: Adapters) -> None:
-    """Jobs replace and delete files in the results folder, so nothing of the user's may lie there."""
+
+def keep_outside(path: Path, results: Path) -> None:
+    """Jobs replace and move files in the results folder, so no input may lie there."""
+    if path.resolve().is_relative_to(results.resolve()):
+        raise InputError(
+            f"{path} lies inside the results folder, where jobs replace files; copy it out, or choose another results"
+            " folder"
+        )
+
+
+def protect_inputs(config: Config, tiles: Tiles, sources: Sources) -> None:
     results = Path(config.results).resolve()
-    named = {
-        "annotations": config.annotations,
-        "style.space": config.style.space,
-        "protocol.corrections": config.protocol.corrections,
-    }
+    named = {"annotations": config.annotations, "style.space": config.style.space}
     named |= {f"methods.{name}.folder": method.folder for name, method in config.methods.items()}
     inputs = [sources.locate(key, text) for key, text in named.items() if text]
     photos = {path for row in tiles.all_rows for path in (row.image, row.mask) if path}
-    inputs += {path if os.path.islink(path) else path.parent for path in photos}
-    for path in inputs:
-        if path.resolve().is_relative_to(results):
-            raise InputError(
-                f"{path} lies inside the results folder, where jobs replace files; copy it out, or choose another"
-                " results folder"
-            )
-    if (
-        inputs[0].is_dir()
-        and not (inputs[0] / "annotations.csv").exists()
-        and results.is_relative_to(inputs[0].resolve())
-    ):
+    for path in [*inputs, *{path if os.path.islink(path) else path.parent for path in photos}]:
+        keep_outside(path, results)
+    sheet = inputs[0]
+    if sheet.is_dir() and not (sheet / "annotations.csv").exists() and results.is_relative_to(sheet.resolve()):
+        raise InputError(f"the results would lie inside {sheet} and be read as photos; choose another results folder")
+
+
+def refuse_foreign_files(results: Path) -> None:
+    if results.is_file():
+        raise InputError(f"{results} is a file; choose a folder for the results")
+    if (results / paths.CLAIM).exists():
+        return
+    names = {path.name for path in results.glob("[!.]*")}
+    ours = _BEFORE_THE_CLAIM if any(results.glob("jobs/*/*.json")) or any(results.glob("logs/*/*.log")) else {"logs"}
+    if foreign := sorted(name for name in names - ours if not _is_empty(results / name)):
         raise InputError(
-            f"the results would lie inside {inputs[0]} and be read as photos; choose another results folder"
+            f"{results} holds files that azulejo did not make, such as {foreign[0]}; choose a new or empty results"
+            " folder"
         )
-    for name, (adapter, *_) in adapters.planned.items():
-        if (
-            adapter.file
-            and adapter.file.resolve().is_relative_to(results)
-            and adapter.file.resolve().parent != results / paths.lora_folder(name, 0)
-        ):
-            raise InputError(
-                f"config: loras.{name}.file: another LoRA's training could replace {adapter.file}; copy it out of the"
-                " results folder"
-            )
 
 
-def claim_results(config: Config, sources: Sources) -> dict[str, str]:
+def refuse_other_study(results: Path, earlier: Record, now: Record) -> None:
+    photos = {name: tile["photo"] for name, tile in earlier.tiles.items()}
+    for manifest in map(find_manifest, results.glob("jobs/ingest/*.json") if not photos else ()):
+        photos |= manifest.data["photos"] if manifest else {}
+    same_photo = not set(photos.values()).isdisjoint(tile["photo"] for tile in now.tiles.values())
+    # Photos that were all exported again are still the same study, if its tiles have kept their ids.
+    if photos and not same_photo and photos.keys() != now.tiles.keys():
+        raise InputError(
+            f"{results} holds a study of {len(photos)} tiles, such as '{min(photos)}', with no photo in common with"
+            " this sheet; check `annotations` (only the last --config counts), or choose another results folder"
+        )
+
+
+def backbone_claim(config: Config, sources: Sources) -> dict[str, str]:
     """What `backbone.json` is to say. The same weights may move, and those in one place may change."""
     claim = {
         "name": config.backbone.name,
@@ -81,3 +96,7 @@ def check_pinned_space(path: Path, config: Config, sources: Sources) -> None:
         raise InputError(
             f"config: style.space: {path} needs {space.size} px and the encoder {space.encoder}; use those, or unpin it"
         )
+
+
+def _is_empty(path: Path) -> bool:
+    return path.is_dir() and not any(inner.is_file() for inner in path.rglob("*"))

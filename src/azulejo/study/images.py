@@ -1,4 +1,4 @@
-"""The jobs that make images and measure their features. Each set of images is planned once."""
+"""The jobs that make images and measure them. Each set of images is planned once."""
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
@@ -10,21 +10,26 @@ from azulejo.collection.row import Row
 from azulejo.collection.sources.folder import photos_in
 from azulejo.errors import InputError
 from azulejo.files import digest, paths
-from azulejo.study.adapters import Adapter, Adapters
+from azulejo.steps.settings.drawing import Controls, Generation, SampleSet, ScaledLora
+from azulejo.steps.settings.sources import Importing
+from azulejo.study.adapters import Adapters
 from azulejo.study.config import Config, Method
-from azulejo.study.job import Job
-from azulejo.study.sources import Sources, using
+from azulejo.study.job import Adapter, Job, identities
+from azulejo.study.measuring import Measurement, measurement
+from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of
 
 _SEEDS_PER_REFERENCE = 100_000
 _SETS_PER_JOB = 8
+# Raise it when `structure` draws otherwise and no other method does.
+_STRUCTURE_VERSION = 2
 
 
 @dataclass(frozen=True)
 class ImageSet:
     """The samples of one method for one reference, strength and prompt."""
 
-    task: str
+    task: Any
     name: str
     method: Method
     reference: Row
@@ -47,7 +52,7 @@ class Images:
     def __init__(self, config: Config, tiles: Tiles, sources: Sources, adapters: Adapters) -> None:
         self.config, self.tiles, self.sources, self.adapters = config, tiles, sources, adapters
         self.generated_by: dict[str, list[Job]] = {}
-        self.measured_by: dict[str, Job] = {}
+        self.measured_by: dict[str, Measurement] = {}
 
     def sets(
         self,
@@ -65,16 +70,16 @@ class Images:
             for adapter in (self.adapters.runs(method.lora) if method.lora else [None])
         ]
 
-    def for_study(self, sets: list[ImageSet]) -> list[Job]:
-        """Feature jobs for the main study, whose every set has generation jobs of its own."""
+    def for_study(self, sets: list[ImageSet]) -> list[Measurement]:
+        """The measurements of the main study, whose every set has generation jobs of its own."""
         by_method_and_reference = defaultdict(list)
         for one in sets:
             by_method_and_reference[f"{one.name}/{paths.slug(one.reference.id)}"].append(one)
             self._generate(one.folder.removeprefix("images/"), [one])
         return [self._measure(name, own) for name, own in by_method_and_reference.items()]
 
-    def for_experiment(self, experiment: str, sets: list[ImageSet]) -> list[Job]:
-        """Feature jobs that cover these sets. The new sets of a method share jobs, to save model loads."""
+    def for_experiment(self, experiment: str, sets: list[ImageSet]) -> list[Measurement]:
+        """The measurements that cover these sets. The new sets of a method share jobs, to save model loads."""
         new = defaultdict(list)
         for one in sets:
             if one.folder not in self.measured_by:
@@ -91,7 +96,7 @@ class Images:
             )
         return list(dict.fromkeys(self.measured_by[one.folder] for one in sets))
 
-    def controls(self, sets: list[ImageSet]) -> Iterator[Job]:
+    def controls(self, sets: list[ImageSet]) -> Iterator[Measurement]:
         """`mirrored` works on the first method's images; the others need only the reference."""
         kinds = self.config.controls
         for reference in self.tiles.references if kinds and sets else ():
@@ -101,12 +106,14 @@ class Images:
                 "tiles": [self.tiles.own_job(reference)],
                 "images": [job for one in plain for job in self.generated_by[one.folder]],
             }
-            name = paths.slug(reference.id)
-            job = Job("controls", name, {"kinds": kinds}, needs, load=self.config.samples * len(plain))
-            using(job, self.sources.backbone() if "autoencoded" in kinds else {})
-            yield self._features(f"controls.all/{name}", [job], [reference], 2 * job.load)
+            name, models = paths.slug(reference.id), self.sources.backbone() if "autoencoded" in kinds else {}
+            settings = Controls(kinds=kinds, models=identities(models))
+            prefixes = tuple(f"images/{task}/{kind}/{name}/" for task in ("img2img", "text2img") for kind in kinds)
+            load = self.config.samples * len(plain) + 1
+            job = Job("controls", name, settings, needs, models=models, prefixes=prefixes, load=load)
+            yield self._measurement(f"controls.all/{name}", [job], [reference], load + 2 * len(kinds))
 
-    def outside(self) -> Iterator[Job]:
+    def outside(self) -> Iterator[Measurement]:
         """A subfolder named after a reference holds its images; loose images count for every reference."""
         for name, method in self.config.methods.items():
             if not method.folder:
@@ -124,81 +131,75 @@ class Images:
                 own = {file: path for file, path in files.items() if owners[file] in ("", reference.id)}
                 hashes = {file: self.sources.inventory.photo(path)["hash"] for file, path in own.items()}
                 label = f"{name}/{paths.slug(reference.id)}"
-                settings = {
-                    "folder": f"images/{task}/{label}",
-                    "task": task,
-                    "method": name,
-                    "reference": reference.id,
-                    "strength": next(iter(self.config.variants(task)), (None,))[0],
-                    "size": self.tiles.size,
-                    "images": hashes,
-                }
-                context = {"images": {file: str(path) for file, path in own.items()}}
-                job = Job(
-                    "import_images", label, settings, {"tiles": [self.tiles.own_job(reference)]}, context, len(own)
+                settings = Importing(
+                    folder=f"images/{task}/{label}",
+                    task=task,
+                    method=name,
+                    reference=reference.id,
+                    strength=next(iter(self.config.variants(task)), (None,))[0],
+                    size=self.tiles.size,
+                    images=hashes,
                 )
-                yield from [self._features(label, [job], [reference], len(own))] if own else []
+                needs, prefixes = {"tiles": [self.tiles.own_job(reference)]}, (f"{settings.folder}/",)
+                job = Job("import_images", label, settings, needs, {"originals": own}, prefixes=prefixes, load=len(own))
+                yield from [self._measurement(label, [job], [reference], len(own))] if own else []
 
     def _generate(self, name: str, sets: list[ImageSet]) -> None:
         config, first = self.config, sets[0]
         guides, adapter = first.method.guides(first.task), first.adapter
         models = self.sources.backbone() | {entry.hint: self.sources.controlnet(entry.hint) for entry in guides.control}
+        needs = {"tiles": list(dict.fromkeys(self.tiles.own_job(one.reference) for one in sets))}
+        lora = adapter and ScaledLora(
+            **adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale
+        )
         jobs = []
         for start in range(0, config.samples, config.seeds_per_job):
             samples = range(start, min(start + config.seeds_per_job, config.samples))
-            settings = {
-                "task": first.task,
-                "method": first.name,
-                "guides": guides.model_dump(mode="json"),
-                "sampling": config.sampling.model_dump(mode="json"),
-                "half_precision": config.compute.half_precision,
-                "lora": (
-                    adapter
-                    and {
-                        "name": adapter.name,
-                        "run": adapter.run,
-                        "identity": adapter.identity,
-                        "trigger": adapter.trigger,
-                        "scale": first.method.lora_scale,
-                        **adapter.reading,
-                    }
-                ),
-                "sets": [_describe(one, samples) for one in sets],
-            }
-            needs = {"tiles": list(dict.fromkeys(self.tiles.own_job(one.reference) for one in sets))}
-            load = len(samples) * sum(config.sampling.steps_at(one.strength) + 4 for one in sets)
-            job = using(
-                Job("generate", f"{name}/block-{start // config.seeds_per_job}", settings, needs, load=load), models
+            settings = Generation(
+                task=first.task,
+                method=first.name,
+                guides=guides,
+                sampling=config.sampling,
+                half_precision=config.compute.half_precision,
+                lora=lora,
+                sets=[_sample_set(one, samples) for one in sets],
+                models=identities(models),
+                structure_version=_STRUCTURE_VERSION if guides.structure else None,
             )
-            if adapter:
-                adapter.lend_to(job)
-            jobs.append(job)
+            jobs.append(
+                Job(
+                    "generate",
+                    f"{name}/block-{start // config.seeds_per_job}",
+                    settings,
+                    needs,
+                    models=models,
+                    adapter=adapter,
+                    files=[one.image(seed) for one in settings.sets for seed in one.seeds],
+                    load=len(samples) * sum(map(settings.units_per_image, settings.sets)),
+                )
+            )
         self.generated_by |= dict.fromkeys((one.folder for one in sets), jobs)
 
-    def _measure(self, name: str, sets: list[ImageSet]) -> Job:
+    def _measure(self, name: str, sets: list[ImageSet]) -> Measurement:
         generators = list(dict.fromkeys(job for one in sets for job in self.generated_by[one.folder]))
-        job = self._features(name, generators, [one.reference for one in sets], len(sets) * self.config.samples)
-        self.measured_by |= dict.fromkeys((one.folder for one in sets), job)
-        return job
+        own = self._measurement(name, generators, [one.reference for one in sets], len(sets) * self.config.samples)
+        self.measured_by |= dict.fromkeys((one.folder for one in sets), own)
+        return own
 
-    def _features(self, name: str, generators: list[Job], references: list[Row], count: float) -> Job:
-        settings = {"table": f"features/{name}.parquet", "layings": {row.id: row.laying for row in references}}
-        needs = {
-            "images": sorted(generators, key=lambda job: job.label),
-            "tiles": list(dict.fromkeys(map(self.tiles.own_job, references))),
-        }
-        return using(Job("features", name, settings, needs, load=count), self.sources.encoder())
+    def _measurement(self, name: str, makers: list[Job], references: list[Row], count: float) -> Measurement:
+        aligned = list(dict.fromkeys(map(self.tiles.own_job, references)))
+        return measurement(name, makers, references, aligned, self.sources.encoder(), count)
 
 
-def _describe(one: ImageSet, samples: range) -> dict[str, Any]:
+def _sample_set(one: ImageSet, samples: range) -> SampleSet:
     row, offset = one.reference, first_seed(one.reference.id)
     words = {"caption": caption_of(row), "motif": "" if row.motif == "unknown" else row.motif, "domain": row.domain}
-    return {
-        "folder": one.folder,
-        "reference": row.id,
-        "strength": one.strength,
-        "template": one.prompt,
-        "words": {name: text for name, text in words.items() if f"{{{name}}}" in one.prompt},
-        "laying": row.laying if one.method.structure else "",
-        "seeds": [offset + sample for sample in samples],
-    }
+    return SampleSet(
+        folder=one.folder,
+        reference=row.id,
+        strength=one.strength,
+        template=one.prompt,
+        words={name: text for name, text in words.items() if f"{{{name}}}" in one.prompt},
+        laying=row.laying if one.method.structure else "",
+        seeds=[offset + sample for sample in samples],
+    )

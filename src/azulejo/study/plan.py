@@ -1,153 +1,99 @@
-"""The whole study as jobs, from the config and the sheet alone."""
+"""The main study as jobs, from the config and the sheet alone."""
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
 
 from azulejo.collection.check import check
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
 from azulejo.files.paths import slug
+from azulejo.steps.settings.drawing import LoraInUse, Restoration
+from azulejo.steps.settings.scoring import Reporting, Scoring, SpaceFitting, Summarising
+from azulejo.steps.settings.sources import LeakCheck, Sheet
 from azulejo.study import guards
 from azulejo.study.adapters import Adapters
 from azulejo.study.config import Config
 from azulejo.study.images import Images, first_seed
-from azulejo.study.job import Job
-from azulejo.study.sources import Sources, using
+from azulejo.study.job import Job, identities
+from azulejo.study.measuring import Measurement, measurement
+from azulejo.study.pins import Pins
+from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of
 
 TASKS = ("img2img", "text2img")
 _SHOWN_PROBLEMS = 30
-_SMOKE_REFERENCES, _SMOKE_TILES = 4, 16
+_COPIES_FOR_RESTORING = 8
 
 
 class Plan:
-    def __init__(self, config: Config, inventory: Inventory, workflow_folder: Path) -> None:
+    def __init__(self, config: Config, inventory: Inventory, workflow_folder: Path, pins: dict[str, str]) -> None:
         self.config = config
         self.sources = sources = Sources(config, inventory, workflow_folder)
-        self.tiles = tiles = self._read_sheet()
-        self.adapters = Adapters(config, tiles, sources)
+        sheet = sources.locate("annotations", config.annotations)
+        self.tiles = tiles = self._read(sheet)
+        guards.protect_inputs(config, tiles, sources)
+        self.claim = guards.backbone_claim(config, sources)
+        self.pins = Pins(Path(config.results), sources, pins)
+        self.adapters = Adapters(config, tiles, sources, self.pins)
         self.images = images = Images(config, tiles, sources, self.adapters)
-        self.sets = [
+        sets = [
             one for task in TASKS for one in images.sets(config.methods, tiles.references, task, config.variants(task))
         ]
-        self.features = [*images.for_study(self.sets), *images.outside(), *images.controls(self.sets)]
+        measured = [*images.for_study(sets), *images.outside(), *images.controls(sets)]
         self.loras = self.adapters.described()
-        guards.protect_inputs(config, tiles, sources, self.adapters)
-        claim = guards.claim_results(config, sources)
-        count, aligned = len(tiles.rows), {"tiles": tiles.jobs_of(tiles.rows)}
-        self.ingest = Job("ingest", "sheet", {"rows": tiles.records(), "claim": claim}, load=count)
-        self.collect = Job("collect", "tiles", {}, {"ingest": [self.ingest], **aligned}, load=count)
-        leak_settings = {
-            "distinct": config.distinct_designs,
-            "roles": {row["id"]: (row["role"], row["design"]) for row in self.ingest.settings["rows"]},
-        }
-        self.leak_check = Job("leak_check", "tiles", leak_settings, aligned, load=count)
-        layings = {"layings": {row.id: row.laying for row in tiles.rows}}
-        self.tile_features = using(Job("tile_features", "tiles", layings, dict(aligned), load=count), sources.encoder())
-        self.style_space = self._style_space()
-        self.distances = self.scoring("distances", {}, self.features)
-        shared = {"labels": self.labels, "methods": self.methods}
-        self.aggregate = Job(
-            "aggregate", "study", dict(shared), {**self.real, "metrics": [self.distances]}, load=self.distances.load
+        self.summarising = self._summarising()
+        count, aligned, rows = len(tiles.rows), tiles.jobs_of(tiles.rows), tiles.records()
+        self.ingest = Job("ingest", "sheet", Sheet(rows=rows), sources={"sheet": sheet}, load=count)
+        collect = Job("collect", "tiles", needs={"ingest": [self.ingest], "tiles": aligned}, load=count)
+        roles = LeakCheck(
+            distinct=config.distinct_designs, roles={row["id"]: (row["role"], row["design"]) for row in rows}
         )
-        self.figures = Job("figures", "study", dict(shared), {"tables": [self.aggregate], **self.real})
+        real = measurement("tiles", [], tiles.rows, aligned, sources.encoder(), count)
+        self.tile_features = real.features
+        # What a job needs in order to read the real tiles and their style space.
+        self.real = {"collect": [collect], "tile measures": [real.measures], "tile features": [real.features]}
+        self.real |= {
+            "space": [self._style_space()],
+            "leaks": [Job("leak_check", "tiles", roles, {"tiles": aligned}, load=count)],
+        }
+        load = sum(own.measures.load for own in measured) + count
+        self.distances = Job("distances", "study", self.scoring(measured), self.needs_for_scoring(measured), load=load)
+        self.aggregate = Job(
+            "aggregate", "study", self.summarising, self.real | {"metrics": [self.distances]}, load=load
+        )
+        self.figures = Job("figures", "study", self.summarising, {"tables": [self.aggregate]}, load=1)
         self.restorations = list(self._restorations())
 
-    @property
-    def real(self) -> dict[str, list[Job]]:
-        """What a job needs in order to read the real tiles and their style space."""
-        return {
-            "collect": [self.collect],
-            "tile features": [self.tile_features],
-            "space": [self.style_space],
-            "leaks": [self.leak_check],
+    def scoring(self, measured: list[Measurement]) -> Scoring:
+        """The settings of a job that places these images in the style space."""
+        used = {job.adapter.name for own in measured for job in own.measures.needs["images"] if job.adapter}
+        loras = self.adapters.described()
+        trained_on = {name: lora["tiles"] for name, lora in loras.items() if name in used and lora["tiles"]}
+        return Scoring(**self.summarising.model_dump(), trained_on=trained_on)
+
+    def needs_for_scoring(self, measured: list[Measurement]) -> dict[str, list[Job]]:
+        return self.real | {
+            "measures": [own.measures for own in measured],
+            "features": [own.features for own in measured],
         }
 
-    @property
-    def labels(self) -> dict[str, Any]:
-        encoder = self.sources.encoder()["encoder"]
-        return {
-            "backbone": self.config.backbone.name,
-            "encoder": encoder.path.name if encoder.path else encoder.identity,
-        }
-
-    @property
-    def methods(self) -> list[dict[str, Any]]:
-        """In the config's order, which is that of every figure."""
-        return [
-            {"name": name, **method.model_dump(mode="json"), "folder": bool(method.folder)}
-            for name, method in self.config.methods.items()
-        ]
-
-    def scoring(self, rule: str, settings: dict[str, Any], features: list[Job]) -> Job:
-        """A job that places images in the style space."""
-        used = {
-            job.settings["lora"]["name"]
-            for table in features
-            for job in table.needs["images"]
-            if job.settings.get("lora")
-        }
-        trained_on = {
-            name: lora["tiles"] for name, lora in self.adapters.described().items() if name in used and lora["tiles"]
-        }
-        settings = {"labels": self.labels, "methods": self.methods, "trained_on": trained_on, **settings}
-        load = sum(job.load for job in features) + len(self.tiles.rows)
-        return Job(rule, "study", settings, {**self.real, "features": features}, load=load)
-
-    def report(self) -> Job:
-        needs = {**self.real, "metrics": [self.distances], "tables": [self.aggregate], "figures": [self.figures]}
-        needs["restorations"] = self.restorations
-        needs["training"] = [
-            adapter.job for name in self.loras for adapter in self.adapters.planned[name] if adapter.job
-        ]
+    def report(self, sections: list[Job]) -> Job:
+        trainings = [one.training for name in self.loras for one in self.adapters.planned[name] if one.training]
+        needs = self.real | {"tables": [self.distances, self.aggregate], "figures": [self.figures]}
+        needs |= {"restorations": self.restorations, "training": trainings}
         return Job(
             "report",
             "index",
-            {"labels": self.labels, "methods": self.methods, "loras": self.loras},
-            needs,
+            Reporting(**self.summarising.model_dump(), loras=self.loras),
+            needs | {"sections": sections},
+            files=[f"{job.settings.folder}/loss.{kind}" for job in trainings for kind in ("pdf", "png")],
+            prefixes=("report/tables/",),
             load=self.distances.load,
         )
 
-    def smoke(self) -> Job:
-        """The encoder is tried by the real job that embeds the tiles, so that it has that job's resources."""
-        config, references = self.config, self.tiles.references[:_SMOKE_REFERENCES]
-        methods = {name: method for name, method in config.methods.items() if not method.folder}
-        hints = {
-            entry.hint: self.sources.controlnet(entry.hint) for method in methods.values() for entry in method.control
-        }
-        adapters = {name: self.adapters.runs(name)[0] for method in methods.values() if (name := method.lora)}
-        examples = {
-            name: dict(list(adapter.job.settings["examples"].items())[:_SMOKE_TILES])
-            for name, adapter in adapters.items()
-            if adapter.job
-        }
-        settings = {
-            **config.model_dump(mode="json", include={"training", "sampling", "compute", "cluster"}),
-            "largest_batch": min(config.samples, config.seeds_per_job),
-            "strengths": {task: variants[0][0] for task in TASKS if (variants := config.variants(task))},
-            "references": {row.id: {"caption": caption_of(row), "laying": row.laying} for row in references},
-            "examples": examples,
-            "loras": {name: [adapter.identity, adapter.trigger, adapter.reading] for name, adapter in adapters.items()},
-            "methods": [
-                {
-                    "name": name,
-                    "lora": method.lora,
-                    "scale": method.lora_scale,
-                    "guides": {task: method.guides(task).model_dump(mode="json") for task in method.tasks},
-                }
-                for name, method in methods.items()
-            ],
-        }
-        rows = [row for row in self.tiles.rows if row in references or any(row.id in own for own in examples.values())]
-        needs = {"tiles": self.tiles.jobs_of(rows), "embedding": [self.tile_features]}
-        context = {"pinned": {name: str(adapter.file) for name, adapter in adapters.items() if adapter.file}}
-        load = 2 * (len(methods) + 1) * 5 * (config.sampling.steps + 4) + 40 * config.training.tiles_per_step
-        return using(Job("try_models", "models", settings, needs, context, load), self.sources.backbone() | hints)
-
-    def _read_sheet(self) -> Tiles:
+    def _read(self, sheet: Path) -> Tiles:
         inventory = self.sources.inventory
-        rows, problems = check(self.sources.locate("annotations", self.config.annotations), inventory)
+        rows, problems = check(sheet, inventory)
         if fatal := [str(problem) for problem in problems if problem.fatal]:
             more = [f"and {len(fatal) - _SHOWN_PROBLEMS} more; `azulejo check` lists them all"] * (
                 len(fatal) > _SHOWN_PROBLEMS
@@ -156,40 +102,67 @@ class Plan:
         self.remarks = problems
         return Tiles(self.config, rows, inventory)
 
+    def _summarising(self) -> Summarising:
+        config, encoder = self.config, self.sources.encoder()["encoder"]
+        return Summarising(
+            labels={
+                "backbone": config.backbone.name,
+                "encoder": encoder.path.name if encoder.path else encoder.identity,
+            },
+            methods=[
+                {"name": name, **method.model_dump(mode="json"), "folder": bool(method.folder)}
+                for name, method in config.methods.items()
+            ],
+        )
+
     def _style_space(self) -> Job:
         style = self.config.style
         pinned = self.sources.locate("style.space", style.space) if style.space else None
         if pinned:
             guards.check_pinned_space(pinned, self.config, self.sources)
-        settings = {
-            "encoder": self.labels["encoder"],
-            "size": self.config.backbone.size,
-            "weights": list(style.weights.model_dump().values()),
-        }
-        settings |= {"pinned": pinned and self.sources.inventory.hash(pinned)}
-        needs = {"collect": [self.collect], "tile features": [self.tile_features]}
-        return Job("style_space", "study", settings, needs, {"pinned": pinned and str(pinned)}, len(self.tiles.rows))
+        settings = SpaceFitting(
+            encoder=self.summarising.labels["encoder"],
+            size=self.config.backbone.size,
+            weights=list(style.weights.model_dump().values()),
+            pinned=self.sources.inventory.hash(pinned) if pinned else None,
+        )
+        return Job(
+            "style_space",
+            "study",
+            settings,
+            dict(self.real),
+            {"pinned": pinned} if pinned else {},
+            load=len(self.tiles.rows),
+        )
 
     def _restorations(self) -> Iterator[Job]:
-        hashed = self.sources.inventory.hash
-        for row in self.tiles.references:
-            if row.mask is None:
-                continue
-            copies = [other for other in self.tiles.rows if other.design == row.design and other is not row][:8]
-            rows = [row, *copies]
-            settings = {
-                "reference": row.id,
-                "folder": f"restored/{slug(row.id)}",
-                "prompt": caption_of(row),
-                "seed": first_seed(row.id),
-                "sampling": self.config.sampling.model_dump(mode="json"),
-                "size": self.config.backbone.size,
-                "masks": {one.id: one.mask and hashed(one.mask) for one in rows},
-            }
-            context = {"files": {one.id: (str(one.image), one.mask and str(one.mask)) for one in rows}}
-            job = Job("restore", slug(row.id), settings, {"tiles": self.tiles.jobs_of(rows)}, context, 100)
-            if lora := next((method.lora for method in self.config.methods.values() if method.lora), None):
-                adapter = self.adapters.runs(lora)[0]
-                adapter.lend_to(job)
-                settings["lora"] = {"identity": adapter.identity, "trigger": adapter.trigger, **adapter.reading}
-            yield using(job, self.sources.backbone())
+        config, hashed, models = self.config, self.sources.inventory.hash, self.sources.backbone()
+        lora = next((method.lora for method in config.methods.values() if method.lora), None)
+        for row in (row for row in self.tiles.references if row.mask):
+            copies = [other for other in self.tiles.rows if other.design == row.design and other is not row]
+            rows, adapter = [row, *copies[:_COPIES_FOR_RESTORING]], self.adapters.runs(lora)[0] if lora else None
+            settings = Restoration(
+                reference=row.id,
+                folder=f"restored/{slug(row.id)}",
+                prompt=caption_of(row),
+                seed=first_seed(row.id),
+                sampling=config.sampling,
+                size=config.backbone.size,
+                masks={one.id: hashed(one.mask) if one.mask else None for one in rows},
+                lora=LoraInUse(**adapter.in_use()) if adapter else None,
+                models=identities(models),
+            )
+            yield Job(
+                "restore",
+                slug(row.id),
+                settings,
+                {"tiles": self.tiles.jobs_of(rows)},
+                {
+                    "photos": {one.id: one.image for one in rows},
+                    "masks": {one.id: one.mask for one in rows if one.mask},
+                },
+                models,
+                adapter,
+                prefixes=(f"{settings.folder}/",),
+                load=100,
+            )

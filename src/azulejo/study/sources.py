@@ -2,25 +2,18 @@
 
 import os
 import re
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
 from azulejo.files.paths import slug
+from azulejo.steps.settings.sources import Download
 from azulejo.study.config import Config
-from azulejo.study.job import Job
+from azulejo.study.job import Job, Model
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/[\w.-]+)(?:@([\w./-]+))?")
 _WEIGHTS = (".safetensors", ".ckpt", ".pth", ".bin")
-
-
-@dataclass(frozen=True)
-class Model:
-    identity: str
-    path: Path | None = None
-    fetch: Job | None = None
 
 
 class Sources:
@@ -49,7 +42,7 @@ class Sources:
         if model.fetch is None:
             return model.path
         try:
-            return download(model.fetch.settings["repository"], model.fetch.settings["revision"], "layout")
+            return download(model.fetch.settings.repository, model.fetch.settings.revision, "layout")
         except InputError:
             return None
 
@@ -71,7 +64,9 @@ class Sources:
         if (text, kind) not in self.models:
             hub = _HUB_ID.fullmatch(text)
             if hub and not (self._existing(text) or text.endswith(_WEIGHTS) or self._existing(text.partition("/")[0])):
-                fetch = Job("fetch", f"{kind}-{slug(text)}", {"repository": hub[1], "revision": hub[2], "kind": kind})
+                fetch = Job(
+                    "fetch", f"{kind}-{slug(text)}", Download(repository=hub[1], revision=hub[2], kind=kind), load=1
+                )
                 self.models[text, kind] = Model(text, fetch=fetch)
             else:
                 path = self.locate(key, text)
@@ -90,11 +85,3 @@ class Sources:
                     f"config: {key}: {path} has no {missing[0]} folder; give a model in the diffusers layout"
                 )
         return "-".join(self.inventory.hash(part)[:12] for part in parts)
-
-
-def using(job: Job, models: dict[str, Model]) -> Job:
-    """The job, with these models among its settings and needs."""
-    job.settings["models"] = {role: model.identity for role, model in models.items()}
-    job.context["models"] = {role: str(model.path) for role, model in models.items() if model.path}
-    job.needs |= {f"model {role}": [model.fetch] for role, model in models.items() if model.fetch}
-    return job

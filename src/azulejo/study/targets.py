@@ -1,42 +1,67 @@
-"""The named targets, and the jobs behind each."""
+"""Every job that can be asked for, and which experiments the report takes in."""
 
-from collections.abc import Set
+from functools import cached_property
 from pathlib import Path
 
 from azulejo.errors import InputError
-from azulejo.study.experiments import EXPERIMENTS
+from azulejo.steps.settings.scoring import Provenance
+from azulejo.study.experiments import experiment_job
+from azulejo.study.freshness import Freshness
 from azulejo.study.job import Job, closure
 from azulejo.study.plan import Plan
 from azulejo.study.pretraining import pocket_job
+from azulejo.study.smoke import smoke_job
+
+_COSTLY = ("train_lora", "generate")
 
 
 class Targets:
-    def __init__(self, plan: Plan) -> None:
-        self.results = Path(plan.config.results)
+    """Experiments must be asked for before the report's jobs are first looked at."""
+
+    def __init__(self, plan: Plan, modules: dict[str, Path], freshness: Freshness) -> None:
+        self.plan, self.freshness = plan, freshness
         self.experiments: dict[str, Job] = {}
         # Why an experiment cannot run on this collection. That matters only once it is asked for.
         self.impossible: dict[str, str] = {}
-        for name, plan_experiment in EXPERIMENTS.items():
+        for name, module in modules.items():
             try:
-                self.experiments[name] = plan_experiment(plan)
+                self.experiments[name] = experiment_job(plan, name, module)
             except InputError as error:
                 self.impossible[name] = str(error)
-        self.report = plan.report()
-        local_models = {text: model.identity for (text, _), model in plan.sources.models.items() if model.path}
-        record = {"config": plan.config.model_dump(mode="json"), "local_models": local_models}
-        self.provenance = Job("provenance", "study", record, {"report": [self.report]})
-        self.apart = {"smoke": plan.smoke(), "pocket": pocket_job(plan.config.pocket, plan.sources.vae())}
-        self.jobs = closure([self.provenance, *self.experiments.values(), *self.apart.values()])
+        self.asked: set[str] = set()
+        self.smoke, self.pocket = smoke_job(plan), pocket_job(plan.config.pocket, plan.sources.vae())
 
-    def choose(self, requested: Set[str]) -> list[Job]:
-        """The last jobs of what was asked for. The report also keeps the experiments that are still current."""
-        if refused := sorted(requested & self.impossible.keys()):
-            raise InputError(f"{refused[0]}: {self.impossible[refused[0]]}")
-        self.report.unkeyed["sections"] = [
-            job
-            for name, job in self.experiments.items()
-            if requested & {name, "everything"} or (self.results / job.manifest).exists()
-        ]
-        self.provenance.unkeyed["jobs"] = closure([self.report])
-        goals = [job for name, job in self.apart.items() if name in requested]
-        return goals if requested and requested <= self.apart.keys() else [*goals, self.provenance]
+    def ask_for(self, name: str) -> None:
+        if name not in self.experiments:
+            raise InputError(f"{name}: {self.impossible.get(name, f'there is no workflow/experiments/{name}.py')}")
+        self.asked.add(name)
+
+    @cached_property
+    def earlier_sections(self) -> list[str]:
+        """The experiments whose tables are in the results now."""
+        folder = self.freshness.results / "experiments"
+        return [name for name in self.experiments if any(path.is_file() for path in (folder / name).glob("*.csv"))]
+
+    @cached_property
+    def sections(self) -> list[str]:
+        """Those asked for, and those of the last report that need no training or drawing to stay."""
+
+        def stays(name: str) -> bool:
+            costly = (job for job in closure([self.experiments[name]]) if job.rule in _COSTLY and job not in main)
+            return name in self.earlier_sections and not any(map(self.freshness.fault, costly))
+
+        main = set(closure([self.plan.figures]))
+        return [name for name in self.experiments if name in self.asked or stays(name)]
+
+    @cached_property
+    def provenance(self) -> Job:
+        """The last job of the main study."""
+        plan = self.plan
+        report = plan.report([self.experiments[name] for name in self.sections])
+        local_models = {text: model.identity for (text, _), model in plan.sources.models.items() if model.path}
+        settings = Provenance(config=plan.config.model_dump(mode="json"), local_models=local_models)
+        return Job("provenance", "study", settings, {"jobs": closure([report])})
+
+    @cached_property
+    def jobs(self) -> list[Job]:
+        return closure([self.provenance, *self.experiments.values(), self.smoke, self.pocket])

@@ -8,6 +8,7 @@ from azulejo.collection.check import must_be_square
 from azulejo.collection.inventory import Inventory
 from azulejo.collection.row import COLUMNS, HELD_OUT, Row
 from azulejo.files.paths import slug
+from azulejo.steps.settings.sources import Alignment, Outline
 from azulejo.study.config import Config
 from azulejo.study.job import Job
 
@@ -73,16 +74,22 @@ class Tiles:
 
     def _align(self, rule: str, name: str, rows: list[Row], folder: str = "tiles") -> Job:
         tiles = {
-            row.id: {
-                "photo": self.inventory.hash(row.image),
-                "corners": row.corners,
-                "square": must_be_square(row),
-                "symmetry": row.symmetry,
-            }
+            row.id: Outline(
+                photo=self.inventory.hash(row.image),
+                corners=row.corners,
+                square=must_be_square(row),
+                symmetry=row.symmetry,
+            )
             for row in rows
         }
-        settings = {"size": self.size, "folder": folder, "required": rule == "align_reference", "tiles": tiles}
-        return Job(rule, name, settings, context={"photos": {row.id: str(row.image) for row in rows}}, load=len(rows))
+        return Job(
+            rule,
+            name,
+            Alignment(size=self.size, folder=folder, required=rule == "align_reference", tiles=tiles),
+            sources={"photos": {row.id: row.image for row in rows}},
+            files=[f"{folder}/{row.id}.png" for row in rows],
+            load=len(rows),
+        )
 
 
 def one_per_design(rows: list[Row]) -> list[Row]:

@@ -1,154 +1,209 @@
-"""The plan in Snakemake's terms: the files, params and resources of each rule."""
+"""The study as the Snakefile sees it. Only Snakemake's public interface is used, here and in the rules."""
 
+import atexit
 import os
 import shutil
-import subprocess
 import sys
+import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from functools import cached_property
+from contextlib import contextmanager, suppress
+from functools import cache
+from itertools import count
 from pathlib import Path
 from typing import Any
 
 import yaml
 from snakemake.io import ancient
+from snakemake.utils import update_config
 
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
 from azulejo.files import paths
-from azulejo.files.manifest import withdraw
-from azulejo.study import resources
-from azulejo.study.config import parse_config
-from azulejo.study.job import Job, closure
-from azulejo.study.plan import Plan
+from azulejo.study.invocation import Invocation
+from azulejo.study.orders import Order, Site
+from azulejo.study.planner import STATE, Planner
+from azulejo.study.preemption import report_preemption_as_failure
 from azulejo.study.pretraining import FOLDER
-from azulejo.study.staleness import pending
-from azulejo.study.targets import Targets
+from azulejo.study.start import check_cards, start_once
 
-_SUMMARIES = {"distances", "aggregate", "figures", "report", "provenance"}
-_INVENTORY = Path(".snakemake/azulejo/inventory.json")
+# Of the Snakefile, rules and scripts that this package works with.
+WORKFLOW_VERSION = 2
+# No rule makes this, so Snakemake concludes that the job cannot run, and takes a file that exists as it is.
+_UNPLANNED = "a job that is not in this study's plan"
+# Workflows that use the study as a module twice build the two in the same order in every process.
+_NUMBERS = count()
 
 
 class Study:
-    def __init__(self, raw_config: dict[str, Any], workflow: Any, folder: Path) -> None:
-        self.workflow = workflow
-        inventory = Inventory(_INVENTORY)
-        with _stopping_cleanly():
-            try:
-                self.config = parse_config(
-                    raw_config, yaml.safe_load((folder / "config/config.yaml").read_bytes())["methods"]
-                )
-                self.plan = Plan(self.config, inventory, Path(os.path.relpath(folder)))
-                self.targets = Targets(self.plan)
-            finally:
-                inventory.save()
-        self.results = Path(self.config.results)
-        self.threads = self.config.compute.threads
-        self.gpus = int(self.config.compute.device == "gpu")
-        self.on_cpu, self.on_gpu = (self.config.cluster.resources(gpu) for gpu in (False, bool(self.gpus)))
-        self.jobs: dict[tuple[str, str | None], Job] = {}
-        for job in self.targets.jobs:
-            self.jobs[job.rule, f"{job.name}.{job.key}"] = self.jobs[job.rule, None] = job
+    def __init__(self, config: dict[str, Any], folder: Path, workflow_version: object) -> None:
+        if workflow_version != WORKFLOW_VERSION:
+            sys.exit("Error: this Snakefile is from another azulejo; in its folder, run: azulejo upgrade .")
+        # Names the run's folder to the Snakemake processes that the main one starts.
+        self.variable = f"AZULEJO_RUN_{next(_NUMBERS)}"
+        self.invocation, self.planner, self.started = Invocation(sys.argv[1:]), None, False
+        self.run = Path(os.environ.get(self.variable, ""))
+        if self.variable in os.environ and self.run.is_dir() and Site.load(self.run).directory == os.getcwd():
+            self.site = Site.load(self.run)
+        else:
+            self.site = self._plan(config, folder)
+        self.results = Path(self.site.results)
+        self.order = cache(self._order)
 
-    def path(self, name: str) -> str:
-        return str(self.results / name)
+    def jobs_of(self, rule: str) -> "Jobs":
+        return Jobs(lambda wildcards: self.order(rule, next(iter(wildcards), "")))
 
-    def target(self, name: str | None = None) -> Callable[[Any], list[Any]]:
-        """Every manifest behind a target, as Snakemake looks no further up than a file that exists."""
-        return lambda _: self._edges([self.targets.apart[name] if name else self.targets.provenance], closure)
+    def report_with(self, *experiments: str) -> Callable[[Any], list[str]]:
+        """The input of a target: the report, with a section for each of these experiments."""
 
-    def manifest(self, rule: str) -> str:
-        """The output of a rule with many jobs."""
-        return self.path(f"{paths.manifest_folder(rule)}/{{job}}.json")
+        def inputs(_: Any) -> list[str]:
+            with _stopping_cleanly():
+                for name in experiments if self.planner else ():
+                    self.planner.targets.ask_for(name)
+            return self._final_files()
 
-    def only_manifest(self, rule: str) -> str:
-        """The output of a rule with one job."""
-        return self.path(self._job(rule, None).manifest)
+        return inputs
 
-    def log(self, rule: str, many: bool = True) -> str:
-        return self.path(f"logs/{rule}/{{job}}.log" if many else f"logs/{rule}.log")
+    def report_with_all(self, _: Any) -> list[str]:
+        """The same with every experiment that the collection can support."""
+        if self.planner:
+            self.planner.targets.asked |= self.planner.targets.experiments.keys()
+            for name, reason in self.planner.targets.impossible.items():
+                print(f"Left out {name}: {reason}", file=sys.stderr)
+        return self._final_files()
 
-    def inputs(self, rule: str) -> Callable[[Any], list[Any]]:
-        # The sheet is checked and the folder claimed before the first tile is written.
-        first = [ancient(self.path(paths.ANNOTATIONS))] if rule.startswith("align_") else []
-        return lambda wildcards: first + self._edges(self._job(rule, wildcards), lambda job: job.upstream)
+    def maker_of(self, wildcards: Any) -> str:
+        """The manifest that lists a file of the results."""
+        job = self.planner and self.planner.maker_of(wildcards.file)
+        return str(self.results / job.manifest) if job else _UNPLANNED
 
-    def job(self, rule: str) -> Callable[[Any], dict[str, Any]]:
-        return lambda wildcards: self._job(rule, wildcards).describe(self.results, self.config.compute.model_dump())
-
-    def memory(self, rule: str) -> Callable[[Any], int]:
-        return lambda wildcards: resources.memory_mb(self._job(rule, wildcards), self.config.compute)
-
-    def minutes(self, rule: str) -> Callable[[Any], int]:
-        return lambda wildcards: resources.minutes(self._job(rule, wildcards), self.config.compute)
-
-    def check_cards(self) -> None:
-        """Jobs on a cluster or under conda have other cards or another torch, and check for themselves."""
-        here = not (self.workflow.non_local_exec or self.workflow.deployment_settings.deployment_method)
-        if here and self.config.compute.device != "cpu" and shutil.which("nvidia-smi"):
-            fault = subprocess.run([sys.executable, "-m", "azulejo.cards"], stdout=subprocess.PIPE, text=True).stdout
-            if fault and self.gpus:
-                sys.exit(f"Error: {fault}")
-            if fault:
-                print(f"Running on the CPU: {fault}", file=sys.stderr)
-
-    def withdraw_summaries(self) -> None:
-        """Outdated ones go first, so that a run which stops short of them leaves no old number."""
-        due = {job.rule.name for job in self.workflow.dag.needrun_jobs()} | {job.rule for job in self._waiting}
-        for rule in due & _SUMMARIES:
-            withdraw(self.results, paths.manifest_folder(rule))
+    def start(self) -> None:
+        """For `onstart`."""
+        self.started = True
+        if self.planner and not self.invocation.touches:
+            with _stopping_cleanly():
+                # Jobs on a cluster or under conda have other cards or another torch, and check for themselves.
+                if not (self.invocation.on_slurm or self.invocation.deploys):
+                    check_cards(self.planner.config.compute.device)
+                _say(self.planner.explain())
+                start_once(self.run)
 
     def announce(self) -> None:
-        requested, results = self.workflow.dag_settings.targets, self.results.resolve()
-        lines = [str(remark) for remark in self.plan.remarks[:10]]
-        lines += [
-            f"Left out {name}: {why}" for name, why in self.targets.impossible.items() if "everything" in requested
-        ]
-        if "smoke" in requested:
-            lines.append((results / paths.SMOKE_FINDINGS).read_text())
-        if "pocket" in requested:
-            lines.append(f"New pocket model: {results / FOLDER / 'model'}")
-        if (results / self.targets.report.manifest).exists():
-            lines.append(f"Report: {results / paths.REPORT}")
-        print("\n".join(lines), file=sys.stderr)
+        """For `onsuccess`."""
+        if self.planner:
+            reached, results = self.planner.reached, self.results.resolve()
+            lines = [str(remark) for remark in self.planner.plan.remarks[:10]]
+            lines += [f"New pocket model: {results / FOLDER / 'model'}"] * (self.planner.targets.pocket in reached)
+            _say(lines + [f"Report: {results / paths.REPORT}"] * (results / paths.REPORT).exists())
 
-    @cached_property
-    def _waiting(self) -> set[Job]:
-        """The stale jobs. Known only once Snakemake knows its targets."""
-        settings = self.workflow.dag_settings
+    def _plan(self, config: dict[str, Any], folder: Path) -> Site:
+        # A module gets no `configfile`, and Snakemake puts a later file's keys first, which would reorder the methods.
+        merged = yaml.safe_load((folder / "config/config.yaml").read_bytes())
+        update_config(merged, config)
+        self.run, self.inventory = STATE / "runs" / uuid.uuid4().hex, Inventory(STATE / "inventory.json")
+        atexit.register(self._finish)
         with _stopping_cleanly():
-            goals = self.targets.choose(set(settings.targets))
-            return pending(goals, self.results) if self.workflow.is_main_process else set()
+            self.invocation.check_quoting()
+            self.planner = Planner(merged, folder, self.run, self.inventory)
+        site = self.planner.site()
+        site.save(self.run)
+        os.environ[self.variable] = str(self.run)
+        if self.invocation.on_slurm:
+            report_preemption_as_failure(self.run / "bin")
+        return site
 
-    @cached_property
-    def _live(self) -> set[Job]:
-        """The jobs whose running makes those below them run."""
-        settings = self.workflow.dag_settings
-        if settings is None:
-            return set()
-        # Manifests decide what is stale. Snakemake's own triggers would also fire on a copied folder.
-        settings.rerun_triggers = frozenset()
-        # Asked for a table that exists, Snakemake would not miss the manifest beside it.
-        by_file = any(map(os.path.isfile, settings.targets))
-        outdated = [job.manifest for job in self._waiting if by_file or (self.results / job.manifest).exists()]
-        self.workflow.dag.forcefiles.update(map(self.path, outdated))
-        return set(self.targets.jobs) if settings.forcerun or settings.forceall else self._waiting
+    def _order(self, rule: str, wildcard: str) -> Order | None:
+        if self.planner is None:
+            return Order.load(self.run, f"{rule}/{wildcard}")
+        with _stopping_cleanly():
+            order = self.planner.order(rule, wildcard)
+        if order and not self.invocation.dry_run:
+            order.save(self.run, f"{rule}/{wildcard}")
+        return order
 
-    def _edges(self, start: Any, follow: Callable[[Any], list[Job]]) -> list[Any]:
-        """A current manifest is `ancient`, so that its timestamp counts for nothing."""
-        live = self._live
-        # A download that is only repeated must not rerun what is already made from it.
-        renewed = isinstance(start, Job) and start not in live
-        return [
-            self.path(job.manifest) if job in live and not renewed else ancient(self.path(job.manifest))
-            for job in follow(start)
-        ]
+    def _final_files(self) -> list[str]:
+        files = [paths.REPORT, paths.PROVENANCE]
+        if self.planner and self.invocation.deletes_output:
+            files += self.planner.undeclared_files(self.planner.targets.provenance)
+        return [str(self.results / name) for name in files]
 
-    def _job(self, rule: str, wildcards: Any) -> Job:
-        name = wildcards.get("job") if wildcards else None
-        if (rule, name) not in self.jobs:
-            sys.exit(f"Error: the sheet, config or code changed after {rule} {name} was planned; start snakemake again")
-        return self.jobs[rule, name]
+    def _finish(self) -> None:
+        if self.planner and self.invocation.touches:
+            self.planner.accept_touched()
+        if self.planner and self.invocation.dry_run:
+            _say(self.planner.explain())
+        shutil.rmtree(self.run, ignore_errors=True)
+        with suppress(OSError):
+            self.inventory.save()
+
+
+class Jobs:
+    """The input, params and resource functions of one rule."""
+
+    def __init__(self, order_of: Callable[[Any], Order | None]) -> None:
+        self.order_of = order_of
+
+    def due(self, wildcards: Any) -> str:
+        """A file that is newer than the job's outputs exactly when their content keys say that it is stale."""
+        order = self.order_of(wildcards)
+        return order.due if order else _UNPLANNED
+
+    def manifests(self, role: str) -> Callable[[Any], list[str]]:
+        """Of the jobs that it needs in this role. Each lists the files that its job made."""
+        return self._inputs(lambda order: order.manifests[role])
+
+    def files(self, role: str, ending: str = "") -> Callable[[Any], list[str]]:
+        """The declared outputs of the jobs that it needs in this role."""
+        return self._inputs(lambda order: [name for name in order.files[role] if name.endswith(ending)])
+
+    def sources(self, role: str) -> Callable[[Any], list[str]]:
+        """The user's own files. Snakemake takes braces for wildcards, so a name with any is only in the ticket."""
+        return self._inputs(lambda order: [name for name in order.sources.get(role, ()) if "{" not in name])
+
+    def adapter(self, wildcards: Any) -> list[str]:
+        return self._inputs(lambda order: order.adapter)(wildcards)
+
+    def models(self, wildcards: Any) -> dict[str, str]:
+        """For `unpack`: by role, a model's own file or folder, or the manifest of its download."""
+        order = self.order_of(wildcards)
+        return (
+            {role: ancient(name) if name in order.given else name for role, name in order.models.items()}
+            if order
+            else {}
+        )
+
+    def settings(self, wildcards: Any) -> dict[str, Any]:
+        """All that decides the job's result."""
+        return self._planned(wildcards).settings
+
+    def ticket(self, wildcards: Any, threads: int) -> dict[str, Any]:
+        """What does not. Snakemake tracks no param that depends on `threads`, so a change in this reruns nothing."""
+        ticket = self._planned(wildcards).ticket
+        return ticket | {"machine": ticket["machine"] | {"threads": threads}}
+
+    def memory(self, wildcards: Any, attempt: int) -> int:
+        return int(self._planned(wildcards).mem_mb * 2 ** (attempt - 1))
+
+    def minutes(self, wildcards: Any, attempt: int) -> int:
+        return int(self._planned(wildcards).minutes * 2 ** (attempt - 1))
+
+    def _planned(self, wildcards: Any) -> Order:
+        order = self.order_of(wildcards)
+        assert order is not None, "Snakemake asks only about jobs whose inputs can be made"
+        return order
+
+    def _inputs(self, choose: Callable[[Order], list[str]]) -> Callable[[Any], list[str]]:
+        def inputs(wildcards: Any) -> list[str]:
+            if (order := self.order_of(wildcards)) is None:
+                return []
+            given = set(order.given)
+            return [ancient(name) if name in given else name for name in choose(order)]
+
+        return inputs
+
+
+def _say(lines: list[str]) -> None:
+    for line in lines:
+        print(line, file=sys.stderr)
 
 
 @contextmanager

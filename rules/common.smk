@@ -1,0 +1,41 @@
+# Every job has three inputs and params in common, which `docs/architecture.md` explains:
+#   due       a file that is newer than the outputs exactly when their content keys say that they are stale
+#   settings  all that decides the result
+#   ticket    what does not, such as the device
+# Its manifest lists all that it made, so a job that reads many tiles or images takes their manifests as input.
+
+RESULTS = study.results
+ENV = str(HERE / "envs/azulejo.yaml")
+THREADS = study.site.threads
+ON_CPU, ON_GPU = (
+    {name: value for name, value in own.items() if name != "gpu"} for own in (study.site.on_cpu, study.site.on_gpu)
+)
+GPUS = study.site.on_gpu["gpu"]
+
+REAL_TILES = {
+    "collection": RESULTS / "tiles.parquet",
+    "tile_measures": RESULTS / "measures/tiles.parquet",
+    "tile_features": RESULTS / "features/tiles.parquet",
+}
+# Nothing is scored unless the leak check has passed.
+SPACE = {"space": RESULTS / "style_space.json", "leak_check": RESULTS / "jobs/leak_check/tiles.json"}
+TABLES = ["csci", "summary", "comparisons", "claims", "ranking", "real_values"]
+FIGURES = ["figure3_csci", "figure4_metrics", "text2img_metrics", "ranking"]
+
+
+rule listed_file:
+    """Let any tile, image or table that a manifest lists be a target, or the input of a rule of yours."""
+    input:
+        study.maker_of,
+    output:
+        update(RESULTS / "{file}"),
+    log:
+        RESULTS / "logs/listed_file/{file}.log",
+    wildcard_constraints:
+        file=r"(tiles|images|restored|smoke|report/tables)/.+|lora/.+/loss\.(pdf|png)"
+        r"|experiments/(?!user_study/(rate\.html|key\.csv)).+",
+    localrule: True
+    conda:
+        ENV
+    shell:
+        "touch -c {output:q} 2>{log:q}"

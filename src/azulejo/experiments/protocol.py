@@ -1,0 +1,115 @@
+"""The text2img protocol: CSCI per prompt and overall, and the failures."""
+
+from collections.abc import Mapping, Sequence
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from azulejo.geometry.square import class_of
+from azulejo.metrics.settings import FailureRules
+from azulejo.report import labels, sections, tables
+from azulejo.strict import Strict
+from azulejo.study.config import Location, Prompts
+from azulejo.study.experiments import Design
+from azulejo.study.plan import Plan
+
+if TYPE_CHECKING:
+    from azulejo.steps.experiment import Scored
+
+_SHOWN_FAILURES = 12
+
+
+class Settings(Strict):
+    prompts: Prompts = ()
+    rules: FailureRules = FailureRules()
+    corrections: Location | None = None
+
+
+def plan(study: Plan, settings: Settings) -> Design:
+    config, sources = study.config, {}
+    prompts = list(dict.fromkeys([*config.text2img.prompts, *settings.prompts]))
+    sets = study.images.sets(config.methods, study.tiles.references, "text2img", [(None, one) for one in prompts])
+    if settings.corrections:
+        sources["corrections"] = study.sources.locate("protocol.corrections", settings.corrections)
+    return Design(sets, {"prompts": prompts}, sources)
+
+
+def analyse(scored: "Scored", settings: Settings) -> sections.Section:
+    from azulejo.metrics import failures
+    from azulejo.metrics.summary import summarise
+    from azulejo.report import experiment_figures
+
+    metrics, space, prompts = scored.metrics, scored.space, scored.details["prompts"]
+    metrics["symmetry"] = metrics["group"].map(class_of)
+    metrics["rule_tags"] = failures.tag(metrics, scored.tiles, space, settings.rules)
+    corrections = failures.read_corrections(scored.sources["corrections"]) if settings.corrections else {}
+    metrics["tags"] = list(map(corrections.get, metrics["picture"], metrics["rule_tags"]))
+    scores = pd.concat(
+        [
+            summarise(part, space.tau, ["symmetry", "template"], ["csci"])
+            for part in (metrics, metrics.assign(template=labels.ALL_PROMPTS))
+        ]
+    )
+    tagged = metrics[["picture", "tags", "rule_tags", "image", "method", "symmetry", "prompt", "seed"]]
+    scored.save_tables(metrics=metrics, protocol=scores, failures=tagged)
+    scored.save_figures(csci=experiment_figures.protocol_bars(scores, prompts, scored.look))
+    outdated = len(corrections.keys() - set(metrics["picture"]))
+    return _report(scores, metrics, prompts, failures.describe(settings.rules), outdated)
+
+
+def _report(
+    scores: pd.DataFrame, metrics: pd.DataFrame, prompts: Sequence[str], rules: Mapping[str, str], outdated: int
+) -> sections.Section:
+    keys = {
+        "Symmetry": scores["symmetry"],
+        "Holds for": scores["reference"].map(labels.scope),
+        "Prompt": scores["template"],
+    }
+    shares = {tag: metrics["tags"].str.contains(tag).groupby(metrics["method"], sort=False).mean() for tag in rules}
+    shown = [
+        tables.shown("prompts", "Prompts", {"Number": range(1, len(prompts) + 1), "Prompt": prompts}),
+        tables.means("protocol", "CSCI per prompt and overall", scores, keys, ["csci"]),
+        tables.shown(
+            "failures",
+            "Share of images with each tag",
+            {
+                "Method": metrics["method"].unique(),
+                **{tag: share.map("{:.0%}".format) for tag, share in shares.items()},
+            },
+        ),
+    ]
+    text = [
+        (
+            "Each prompt is drawn with the same seeds for every method. The overall CSCI is the geometric mean over"
+            " prompts."
+        ),
+        (
+            f"{(metrics['tags'] != metrics['rule_tags']).sum()} images have corrected tags. To correct more, copy"
+            " failures.csv out of the results, edit its tags, and name it as protocol.corrections in the config."
+        ),
+        (
+            f"{outdated} rows of the corrections are for images that have since changed, and are not used."
+            if outdated
+            else ""
+        ),
+        sections.invalid_remark(metrics),
+    ]
+    section = sections.section(
+        "protocol", "Text2img protocol", text, {"csci": "CSCI per prompt and overall, with 95% intervals."}, shown
+    )
+    for tag, rule in rules.items():
+        failed = metrics[metrics["tags"].str.contains(tag)]
+        spread = (
+            failed.assign(turn=failed.groupby("method").cumcount())
+            .sort_values("turn", kind="stable")
+            .head(_SHOWN_FAILURES)
+        )
+        section["strips"].append(
+            sections.strip(
+                f"{tag.capitalize()}: {len(failed)} of {len(metrics)}",
+                f"Tagged where {rule}.",
+                spread,
+                spread["method"],
+            )
+        )
+    return section | {"links": {"experiments/protocol/failures.csv": "failures.csv"}}

@@ -1,0 +1,39 @@
+"""The rating page and, once there are responses, their analysis. It draws nothing, and has two rules of its own."""
+
+from pydantic import Field
+
+from azulejo.metrics.responses import read_answers, response_files
+from azulejo.steps.settings.scoring import Questionnaire, Rating
+from azulejo.strict import Strict
+from azulejo.study.config import Location
+from azulejo.study.job import Job, identities
+from azulejo.study.plan import Plan
+
+
+class Settings(Strict):
+    choices: int = Field(default=30, ge=1, le=500)
+    ratings: int = Field(default=12, ge=0, le=500)
+    responses: Location | None = None
+
+
+def plan(study: Plan, settings: Settings) -> Job:
+    questions = Questionnaire(choices=settings.choices, ratings=settings.ratings)
+    page = Job("rating_page", "study", questions, study.real | {"metrics": [study.distances]}, load=1)
+    if not settings.responses:
+        return page
+    folder, hashed = study.sources.locate("user_study.responses", settings.responses), study.sources.inventory.hash
+    beside = {
+        (answer.source.parent, name)
+        for answer in read_answers(folder)
+        for name in (answer.reference, answer.first, answer.second)
+        if name
+    }
+    encoder = study.sources.encoder()
+    rating = Rating(
+        labels=study.summarising.labels,
+        responses={path.name: hashed(path) for path in response_files(folder)},
+        pictures={name: hashed(parent / name) for parent, name in beside if (parent / name).is_file()},
+        models=identities(encoder),
+    )
+    needs, prefixes = study.real | {"page": [page]}, ("experiments/user_study/",)
+    return Job("ratings", "study", rating, needs, {"responses": folder}, encoder, prefixes=prefixes, load=len(beside))

@@ -1,0 +1,68 @@
+"""Settings of the steps that measure, score and report."""
+
+from typing import Any
+
+from azulejo.strict import Strict
+
+
+class Measuring(Strict):
+    # Of each reference or tile; empty where its symmetry decides.
+    layings: dict[str, str]
+
+
+class Embedding(Strict):
+    models: dict[str, str]
+
+
+class SpaceFitting(Strict):
+    encoder: str
+    size: int
+    weights: list[float]
+    # The hash of a pinned space.
+    pinned: str | None
+
+
+class Summarising(Strict):
+    # The backbone's and the encoder's names, for every table and figure.
+    labels: dict[str, str]
+    # The config's methods, in the order of every figure.
+    methods: list[dict[str, Any]]
+
+
+class Scoring(Summarising):
+    # Each LoRA's training tiles.
+    trained_on: dict[str, list[str]]
+
+
+class Experimenting(Scoring):
+    name: str
+    # A digest of the experiment's module.
+    code: str
+    # Of the image sets that it scores.
+    folders: list[str]
+    # Its section of the config, what its plan found out, and the hashes of the files that it reads.
+    section: dict[str, Any]
+    details: dict[str, Any]
+    sources: dict[str, str]
+
+
+class Questionnaire(Strict):
+    choices: int
+    ratings: int
+
+
+class Rating(Strict):
+    labels: dict[str, str]
+    # Hashes of the response files, and of the pictures beside them.
+    responses: dict[str, str]
+    pictures: dict[str, str]
+    models: dict[str, str]
+
+
+class Reporting(Summarising):
+    loras: dict[str, dict[str, Any]]
+
+
+class Provenance(Strict):
+    config: dict[str, Any]
+    local_models: dict[str, str]

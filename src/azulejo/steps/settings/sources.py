@@ -1,0 +1,51 @@
+"""Settings of the steps that bring in tiles, images and models."""
+
+from typing import Any
+
+from azulejo.strict import Strict
+
+
+class Download(Strict):
+    repository: str
+    revision: str | None
+    kind: str
+
+    @property
+    def lock(self) -> str:
+        """The file, within the results, that holds the commit that they keep to."""
+        return "models/" + f"{self.repository}@{self.revision or 'main'}".replace("/", "--")
+
+
+class Sheet(Strict):
+    rows: list[dict[str, Any]]
+
+
+class Outline(Strict):
+    photo: str
+    corners: list[list[float]] | str | None
+    square: bool
+    symmetry: str
+
+
+class Alignment(Strict):
+    size: int
+    folder: str
+    # Whether a tile that is not found stops the run.
+    required: bool
+    tiles: dict[str, Outline]
+
+
+class LeakCheck(Strict):
+    distinct: tuple[tuple[str, str], ...]
+    # Each tile's role and design.
+    roles: dict[str, tuple[str, str]]
+
+
+class Importing(Strict):
+    folder: str
+    task: str
+    method: str
+    reference: str
+    strength: float | None
+    size: int
+    images: dict[str, str]

@@ -1,0 +1,121 @@
+"""How much of a stale job's work is really left, given what the store holds."""
+
+from dataclasses import dataclass
+from functools import cache
+
+from azulejo.diffusion.lora.header import training_record
+from azulejo.files import paths
+from azulejo.files.manifest import find_manifest
+from azulejo.files.png import stored_settings
+from azulejo.files.store import Store
+from azulejo.steps.settings.drawing import Generation, format_1_stamp, image_stamp
+from azulejo.steps.tile import Tile, tiles_in
+from azulejo.study.freshness import Freshness
+from azulejo.study.job import Job
+
+
+@dataclass(frozen=True)
+class Workload:
+    # In the units of the job's load.
+    units: float = 0
+    # Images to draw, and images of format 1 that stand only if the VAE turns out to commute with the moves.
+    drawn: int = 0
+    doubtful: int = 0
+    # Pictures that its last run did not have, which later jobs must measure.
+    new_pictures: float = 0
+
+
+class Forecast:
+    """Where something upstream is not known yet, everything that rests on it counts as new."""
+
+    def __init__(self, freshness: Freshness) -> None:
+        self.freshness, self.results, self.store = freshness, freshness.results, Store(freshness.results)
+        self.of, self.adapter_hash = cache(self._of), cache(self._adapter_hash)
+
+    def _of(self, job: Job) -> Workload:
+        if not self.freshness.fault(job):
+            return Workload()
+        earlier = self.freshness.stored(job)
+        if job.rule == "train_lora":
+            return Workload(0 if self.adapter_hash(job) else job.load)
+        if job.rule == "generate":
+            return self._drawing(job)
+        if earlier is None or earlier.run["code"] != job.code:
+            return Workload(job.load, new_pictures=job.load)
+        if job.rule.startswith("align_"):
+            new = max(1, len(set(job.files) - earlier.files.keys())) + len(self.freshness.damaged(job))
+            return Workload(new, new_pictures=new)
+        if job.rule.endswith(("measures", "features", "controls")):
+            new_pictures = min(job.load, sum(self.of(need).new_pictures for need in job.upstream))
+            return Workload(new_pictures or (job.rule == "controls"), new_pictures=new_pictures)
+        return Workload(job.load, new_pictures=job.load)
+
+    def _drawing(self, job: Job) -> Workload:
+        settings: Generation = job.settings
+        tiles, models, adapter, earlier = self._tiles(job), self._models(job), job.adapter, self.freshness.stored(job)
+        content = None
+        if adapter:
+            content = (
+                self.adapter_hash(adapter.training) if adapter.training else self.freshness.inventory.hash(adapter.file)
+            )
+        if tiles is None or models is None or (adapter and not content):
+            return Workload(job.load, len(job.files), new_pictures=len(job.files))
+        shown = set(earlier.stored if earlier else ())
+        damaged = {name for name in self.freshness.damaged(job) if (self.results / name).exists()}
+        units, drawn, doubtful, new_pictures = 0, 0, 0, 0
+        for samples in settings.sets:
+            recipe = settings.recipe(samples, tiles[samples.reference], models, content, job.code)
+            for seed in samples.seeds:
+                stamp, name = image_stamp(recipe, seed), samples.image(seed)
+                kept = self.store.image(stamp)
+                if kept.exists() and not (name in damaged and kept.samefile(self.results / name)):
+                    new_pictures += kept.relative_to(self.results).as_posix() not in shown
+                    continue
+                # Images of format 1, or of a copy without its store, are only at their documented paths.
+                unstored = not shown or not self.store.folder.joinpath("images").exists()
+                found = stored_settings(self.results / name).get("stamp") if unstored and name not in damaged else None
+                older = format_1_stamp(recipe, seed)
+                if found != stamp and (found == older or (older != stamp and self.store.image(older).exists())):
+                    doubtful += 1
+                elif found != stamp:
+                    units, drawn = units + settings.units_per_image(samples), drawn + 1
+        return Workload(units or bool(doubtful), drawn, doubtful, drawn + new_pictures)
+
+    def _adapter_hash(self, training: Job) -> str:
+        """Of the adapter that this job will find already trained; empty if it will have to train."""
+        tiles, models, earlier = self._tiles(training), self._models(training), self.freshness.stored(training)
+        adapter = training.outputs[0]
+        if earlier and not self.freshness.fault(training):
+            return earlier.files[adapter][0]
+        if tiles is None or models is None:
+            return ""
+        stamp = training.settings.stamp(tiles, models, training.code)
+        if seal := self.store.bundle("adapters", stamp).intact():
+            return seal.files[paths.ADAPTER_FILES[0]][0]
+        if earlier and not self.freshness.damaged(training):
+            record = training_record(self.results / adapter) or {}
+            return earlier.files[adapter][0] if record.get("stamp") == stamp else ""
+        return ""
+
+    def _tiles(self, job: Job) -> dict[str, Tile] | None:
+        """What the job's alignments will find, if they have run before."""
+        manifests = []
+        for need in job.needs["tiles"]:
+            last = self.freshness.stored(need)
+            if not (
+                manifest := last if last and last.key == need.key else find_manifest(self.store.alignment(need.key))
+            ):
+                return None
+            manifests.append(manifest)
+        return tiles_in(manifests)
+
+    def _models(self, job: Job) -> dict[str, str] | None:
+        """Each model's hash, or its repository and commit if it has been downloaded before."""
+        identities = {}
+        for role, model in job.models.items():
+            identities[role] = model.identity
+            if model.fetch:
+                if not (lock := self.results / model.fetch.settings.lock).exists():
+                    return None
+                identities[role] = f"{model.fetch.settings.repository}@{lock.read_text().strip()}"
+        return identities

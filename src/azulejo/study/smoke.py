@@ -1,0 +1,57 @@
+"""The job behind `snakemake smoke`."""
+
+from itertools import islice
+
+from azulejo.files import paths
+from azulejo.steps.settings.drawing import LoraInUse
+from azulejo.steps.settings.smoke import Smoke, TriedMethod, TriedReference
+from azulejo.study.job import Job, identities
+from azulejo.study.plan import TASKS, Plan
+from azulejo.study.tiles import caption_of
+
+_REFERENCES, _TRAINING_TILES = 4, 16
+
+
+def smoke_job(plan: Plan) -> Job:
+    config, references = plan.config, plan.tiles.references[:_REFERENCES]
+    strengths = {task: variants[0][0] for task in TASKS if (variants := config.variants(task))}
+    methods = [
+        TriedMethod(name=name, task=task, guides=method.guides(task), lora=method.lora, scale=method.lora_scale)
+        for name, method in config.methods.items()
+        for task in method.tasks
+        if task in strengths and not method.folder
+    ]
+    adapters = {method.lora: plan.adapters.runs(method.lora)[0] for method in methods if method.lora}
+    examples = {
+        name: dict(islice(adapter.training.settings.examples.items(), _TRAINING_TILES))
+        for name, adapter in adapters.items()
+        if adapter.training
+    }
+    hints = {entry.hint for method in methods for entry in method.guides.control}
+    models = plan.sources.backbone() | {hint: plan.sources.controlnet(hint) for hint in sorted(hints)}
+    settings = Smoke(
+        methods=methods,
+        references={row.id: TriedReference(caption=caption_of(row), laying=row.laying) for row in references},
+        strengths=strengths,
+        loras={name: LoraInUse(**adapter.in_use()) for name, adapter in adapters.items()},
+        examples=examples,
+        training=config.training,
+        sampling=config.sampling,
+        largest_batch=min(config.samples, config.seeds_per_job),
+        models=identities(models),
+        machines=config.model_dump(mode="json", include={"compute", "cluster"}),
+        **config.compute.model_dump(include={"seconds_per_step", "model_memory_mb", "encoder_memory_mb"}),
+    )
+    used = {*settings.references, *(name for own in examples.values() for name in own)}
+    needs = {"tiles": plan.tiles.jobs_of([row for row in plan.tiles.rows if row.id in used])}
+    images = 6 * len(methods) + settings.largest_batch
+    return Job(
+        "try_models",
+        "models",
+        settings,
+        needs | {"embedding": [plan.tile_features]},
+        {"pinned": {name: adapter.file for name, adapter in adapters.items() if not adapter.training}},
+        models,
+        files=[paths.SMOKE_FINDINGS, paths.SMOKE_SHEET],
+        load=images * (config.sampling.steps + 4) + 40 * len(examples) * config.training.tiles_per_step,
+    )

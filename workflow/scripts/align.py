@@ -1,0 +1,5 @@
+from this_job import job
+
+from azulejo.steps import align
+
+job.run(align.run, settings=job.settings, photos=job.sources["photos"], results=job.results, code=job.code)

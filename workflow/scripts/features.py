@@ -1,0 +1,15 @@
+from this_job import job, snakemake
+
+from azulejo.steps import features
+
+job.run(
+    features.run,
+    settings=job.settings,
+    images=snakemake.input.get("images", []),
+    tiles=snakemake.input.tiles,
+    models=job.models,
+    table=snakemake.output.table,
+    results=job.results,
+    code=job.code,
+    machine=job.machine,
+)

@@ -1,0 +1,14 @@
+from this_job import job, snakemake
+
+from azulejo.steps import figures
+
+job.run(
+    figures.run,
+    settings=job.settings,
+    csci=snakemake.input.csci,
+    summary=snakemake.input.summary,
+    real_values=snakemake.input.real_values,
+    ranking=snakemake.input.ranking,
+    space=snakemake.input.space,
+    folder=job.results / "figures",
+)

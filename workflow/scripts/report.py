@@ -1,0 +1,14 @@
+from this_job import job, snakemake
+
+from azulejo.steps import report
+
+job.run(
+    report.run,
+    settings=job.settings,
+    tables=snakemake.input.tables,
+    space=snakemake.input.space,
+    losses=snakemake.input.losses,
+    restorations=snakemake.input.restorations,
+    sections=snakemake.input.sections,
+    results=job.results,
+)

@@ -1,0 +1,12 @@
+from this_job import job, snakemake
+
+from azulejo.steps import style_space
+
+job.run(
+    style_space.run,
+    settings=job.settings,
+    real=snakemake.input,
+    embedding=snakemake.input.embedding,
+    pinned=job.sources.get("pinned"),
+    space=snakemake.output.space,
+)

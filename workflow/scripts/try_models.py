@@ -1,0 +1,15 @@
+from this_job import job, snakemake
+
+from azulejo.steps import try_models
+
+job.show_progress()
+job.run(
+    try_models.run,
+    settings=job.settings,
+    tiles=snakemake.input.tiles,
+    embedding=snakemake.input.embedding,
+    pinned=job.sources["pinned"],
+    models=job.models,
+    results=job.results,
+    machine=job.machine,
+)

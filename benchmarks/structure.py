@@ -29,7 +29,8 @@ from azulejo.geometry.square import GROUPS, class_of
 from azulejo.geometry.warp import luma, resize
 from azulejo.metrics import structure
 from azulejo.metrics.distances import held_out, to_cluster
-from azulejo.metrics.measure import Measured, measure
+from azulejo.metrics.measure import measure
+from azulejo.metrics.sample import Measured
 from azulejo.metrics.semantic import Encoder
 from azulejo.metrics.space import load_space
 

@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 import torch
 from hypothesis import settings
-from studies import POCKET, SHARED, Folder
+from studies import LEAST, POCKET, SHARED, Folder
 
 from azulejo.diffusion.models import load_backbone
 from azulejo.pocket.painter.tile import Design, paint
@@ -48,6 +48,20 @@ def finished(tmp_path_factory):
 @pytest.fixture
 def study(finished, tmp_path):
     return finished.copy(tmp_path / "study")
+
+
+@pytest.fixture(scope="session")
+def finished_least(tmp_path_factory):
+    """One method on four tiles, run once. Tests take `least`."""
+    folder = Folder.new(tmp_path_factory.mktemp("least"), LEAST)
+    folder.keep("scroll-02", "floral-09", "floral-10", "sign-08")
+    folder.run()
+    return folder
+
+
+@pytest.fixture
+def least(finished_least, tmp_path):
+    return finished_least.copy(tmp_path / "study")
 
 
 @pytest.fixture(scope="session")

@@ -1,6 +1,5 @@
-"""Small studies for tests: built in a folder, run in this process or through Snakemake."""
+"""Small studies for tests: built in a folder, and run through Snakemake."""
 
-import contextlib
 import csv
 import os
 import re
@@ -9,17 +8,11 @@ import subprocess
 import sys
 from pathlib import Path
 
+import warm
 import yaml
-from azulejo.study.runner import run_job
-from azulejo.study.staleness import pending
 from snakemake.utils import update_config
 
-from azulejo.collection.inventory import Inventory
 from azulejo.files.tables import read_parquet
-from azulejo.study.config import parse_config
-from azulejo.study.job import closure
-from azulejo.study.plan import Plan
-from azulejo.study.targets import Targets
 
 ROOT = Path(__file__).resolve().parent.parent
 POCKET = ROOT / "data/pocket"
@@ -108,42 +101,56 @@ class Folder:
         """Changes whenever a file is written again, even with the same bytes."""
         return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in self.results.glob(pattern)}
 
-    def run(self, *targets):
-        """Do the pending jobs here, sparing each the import of torch. Returns their labels."""
-        with contextlib.chdir(self.path):
-            raw = yaml.safe_load((ROOT / "config/config.yaml").read_text())
-            update_config(raw, yaml.safe_load(Path("study.yaml").read_text()))
-            config = parse_config(raw)
-            goals = Targets(Plan(config, Inventory(), ROOT)).choose(set(targets))
-            waiting = pending(goals, Path(config.results))
-            for job in (job for job in closure(goals) if job in waiting):
-                run_job(job.describe(Path(config.results), config.compute.model_dump()))
-        return {job.label for job in waiting}
+    def run(self, *arguments, prepare=None):
+        """The labels of the jobs that ran."""
+        return jobs_in(self.snakemake(*arguments, "-c1", prepare=prepare))
+
+    def planned(self, *arguments, **environment):
+        return jobs_in(self.snakemake(*arguments, "-n", **environment))
+
+    def refusal(self, *arguments, prepare=None):
+        """The output of a run that fails, with no traceback of ours."""
+        output = self.snakemake(*arguments, "-c1", check=False, prepare=prepare)
+        assert "Traceback" not in output
+        return output
 
     def command(self, *arguments):
-        return [BIN / "snakemake", *arguments, "-s", ROOT / "Snakefile", "--configfile", "study.yaml"]
+        snakefile = () if (self.path / "Snakefile").exists() else ("-s", ROOT / "Snakefile")
+        return [BIN / "snakemake", *snakefile, *arguments, "--configfile", "study.yaml"]
 
-    def snakemake(self, *arguments, check=True, prefix=(), **environment):
-        path = f"{BIN}{os.pathsep}{os.environ['PATH']}"
-        done = subprocess.run(
-            [*prefix, *self.command(*arguments)],
-            cwd=self.path,
-            env=os.environ | {"PATH": path} | environment,
-            stdout=subprocess.PIPE,
-            stderr=subprocess.STDOUT,
-            text=True,
-        )
-        assert (done.returncode == 0) == check, done.stdout[-4000:]
-        return done.stdout
-
-    def planned(self, *targets, **environment):
-        return jobs_in(self.snakemake(*targets, "-n", **environment))
+    def snakemake(self, *arguments, check=True, cold=False, prefix=(), prepare=None, **changes):
+        """Its output. It starts from nothing if `cold`, or with a `prefix` or a changed environment."""
+        command = list(map(str, self.command(*arguments)))
+        environment = os.environ | {"PATH": f"{BIN}{os.pathsep}{os.environ['PATH']}"} | changes
+        if cold or prefix or changes:
+            options = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+            done = subprocess.run([*prefix, *command], cwd=self.path, env=environment, **options)
+            status, output = done.returncode, done.stdout
+        else:
+            status, output = warm.snakemake(command[1:], self.path, environment, prepare)
+        assert (status == 0) == check, output[-4000:]
+        return output
 
 
 def jobs_in(output):
     """The labels of the jobs that Snakemake lists, as rule/name."""
-    found = re.findall(r"^\s+output: results/(?:jobs/|(images)/)(\S+?)\.[0-9a-f]{12}\.json", output, re.MULTILINE)
-    return {f"generate/{name}" if images else name for images, name in found}
+    return set(re.findall(r"^\s+output: .*?/jobs/(\S+?)\.json", output, re.MULTILINE))
+
+
+def rules(jobs):
+    return {job.split("/")[0] for job in jobs}
+
+
+def initialised(path, *changes):
+    """A folder from `azulejo init`, with its own Snakefile and two tiles."""
+    azulejo("init", path)
+    save_small_encoder(path / "encoder")
+    (path / "study.yaml").write_text("{}")
+    folder = Folder(path)
+    for change in (SMALL, LEAST, *changes):
+        folder.configure(**change)
+    folder.keep("scroll-02", "floral-09")
+    return folder
 
 
 def azulejo(*arguments, check=True, cwd=None):

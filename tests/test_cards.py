@@ -65,9 +65,9 @@ def test_an_old_driver_is_named_with_what_mends_it(driver, version, capability, 
 
 
 @pytest.mark.skipif(torch.cuda.is_available(), reason="this machine's own card would answer")
-def test_snakemake_names_the_driver_before_any_work(study, driver):
+def test_snakemake_names_the_driver_before_any_work(least, driver):
     driver("535.183.01", "8.0")
-    study.configure(compute={"device": "gpu"}, samples=4)
-    before = study.stamps("**/*.*")
-    assert "pip install torch==" in study.snakemake("-c1", check=False)
-    assert study.stamps("**/*.*") == before
+    least.configure(compute={"device": "gpu"}, samples=4)
+    before = least.stamps("**/*.*")
+    assert "pip install torch==" in least.snakemake("-c1", check=False)
+    assert least.stamps("**/*.*") == before

@@ -6,7 +6,7 @@ import shutil
 import pytest
 import torch
 from diffusers import AutoencoderKL
-from studies import LEAST, POCKET
+from studies import POCKET
 
 from azulejo.diffusion.models import load_backbone
 from azulejo.errors import InputError
@@ -27,14 +27,14 @@ def test_a_vae_of_another_latent_space_is_refused(tmp_path, change, words):
         load_backbone(POCKET, vae_path=tmp_path)
 
 
-def test_another_vae_trains_and_draws_anew(study):
+def test_another_vae_trains_and_draws_anew(least):
     vae = AutoencoderKL.from_pretrained(POCKET / "vae")
     vae.quant_conv.bias.data += 0.1
-    vae.save_pretrained(study.path / "other")
-    shutil.copytree(POCKET, study.path / "bare", ignore=shutil.ignore_patterns("vae"))
-    adapter = study.results / "lora/azulejo/adapter.safetensors"
-    before, weights = set(study.table("metrics")["picture"]), adapter.read_bytes()[-1000:]
-    study.configure(**LEAST, results="other results", backbone={"model": "bare", "vae": "other"})
-    study.run()
-    assert not before & set(study.table("../other results/metrics")["picture"])
-    assert (study.path / "other results/lora/azulejo/adapter.safetensors").read_bytes()[-1000:] != weights
+    vae.save_pretrained(least.path / "other")
+    shutil.copytree(POCKET, least.path / "bare", ignore=shutil.ignore_patterns("vae"))
+    adapter = least.results / "lora/azulejo/adapter.safetensors"
+    before, weights = set(least.table("metrics")["picture"]), adapter.read_bytes()[-1000:]
+    least.configure(results="other results", backbone={"model": "bare", "vae": "other"})
+    least.run()
+    assert not before & set(least.table("../other results/metrics")["picture"])
+    assert (least.path / "other results/lora/azulejo/adapter.safetensors").read_bytes()[-1000:] != weights

@@ -4,8 +4,9 @@ import pytest
 import yaml
 from studies import ROOT
 
-from azulejo.errors import InputError
-from azulejo.study.config import Config
+from azulejo.files.modules import load_module
+from azulejo.study.experiments import find_experiments
+from azulejo.study.parsing import config_model
 
 
 def test_faults_in_the_config_are_named_together(study):
@@ -13,6 +14,18 @@ def test_faults_in_the_config_are_named_together(study):
     output = study.snakemake("-n", check=False)
     assert "sampels: unknown key; did you mean 'samples'?" in output
     assert "training.rank" in output and "methods.lora.shrink.factr" in output and "Traceback" not in output
+
+
+def test_a_misplaced_key_is_pointed_to_its_section_and_a_strange_one_to_the_manual(study):
+    study.configure(loras={"r8": {"rank": 8}}, metrics={})
+    output = study.refusal()
+    assert "loras.r8.rank: unknown key; did you mean training.rank?" in output
+    assert "metrics: unknown key; see config/README.md" in output
+
+
+def test_null_on_the_command_line_is_null_for_any_key(study):
+    study.configure(style={"space": "nowhere.json"})
+    assert not study.planned("--config", "style={space: null}")
 
 
 def test_a_bad_row_is_named(study):
@@ -43,8 +56,7 @@ def test_an_impossible_experiment_stops_only_when_it_is_asked_for(study):
 )
 def test_impossible_values(study, change, words):
     study.configure(**change)
-    with pytest.raises(InputError, match=words):
-        study.run()
+    assert words in study.refusal()
 
 
 def test_the_study_s_own_config_plans_without_its_weights(study):
@@ -65,7 +77,8 @@ def test_null_on_the_command_line_removes_a_method(study):
 
 
 def test_every_key_is_explained():
-    schema, manual = Config.model_json_schema(), (ROOT / "config/README.md").read_text()
+    sections = {name: load_module(path).Settings for name, path in find_experiments(ROOT).items()}
+    schema, manual = config_model(sections).model_json_schema(), (ROOT / "config/README.md").read_text()
     keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
     assert not [key for key in keys if not any(f"{before}{key}{after}" in manual for before in "`." for after in "`.")]
 

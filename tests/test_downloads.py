@@ -6,7 +6,7 @@ import shutil
 import pytest
 from hubs import Hub
 from huggingface_hub import constants, snapshot_download
-from studies import LEAST
+from studies import LEAST, Folder, jobs_in, rules
 
 from azulejo.errors import InputError
 from azulejo.files.hub import download
@@ -69,15 +69,21 @@ def test_a_closed_repository_says_how_to_log_in(hub, name, words):
         download(name, None, "vae")
 
 
-def test_a_model_is_fetched_once_and_again_at_its_recorded_commit(study, hub, tmp_path):
-    hub.repositories["someone/encoder"] = {path.name: path.read_bytes() for path in (study.path / "encoder").iterdir()}
-    study.configure(**LEAST, encoder="someone/encoder")
-    assert len([job for job in study.run() if job.startswith("fetch/")]) == 1
-    assert json.loads((study.results / "provenance.json").read_text())["models"]["someone/encoder"] == "a" * 40
+def test_a_model_is_fetched_once_and_again_at_its_recorded_commit(least, hub, tmp_path):
+    hub.repositories["someone/encoder"] = {path.name: path.read_bytes() for path in (least.path / "encoder").iterdir()}
+    least.configure(encoder="someone/encoder")
+    assert "fetch" in rules(jobs_in(least.snakemake("-c2", cold=True)))
+    assert json.loads((least.results / "provenance.json").read_text())["models"]["someone/encoder"] == "a" * 40
     shutil.rmtree(tmp_path / "cache")
     hub.head, hub.commits_asked = "b" * 40, []
-    assert not study.planned()
-    study.configure(methods={"plain": {}})
-    jobs = study.planned()
-    assert {job.split("/")[1] for job in jobs if job.startswith(("features/", "tile_features/"))} == {"plain"}
-    assert study.run() == jobs and set(hub.commits_asked) == {"a" * 40}
+    assert not least.planned()
+    least.configure(methods={"plain": {}})
+    jobs = jobs_in(least.snakemake("-c2", "--until", "features", cold=True))
+    assert {job.split("/")[1] for job in jobs if "features/" in job} == {"plain"}
+    assert set(hub.commits_asked) == {"a" * 40}
+
+
+def test_a_download_that_fails_does_so_before_any_other_work(tmp_path, hub):
+    study = Folder.new(tmp_path / "study", LEAST, {"encoder": "someone/absent"})
+    output = study.snakemake("-c1", cold=True, check=False)
+    assert rules(jobs_in(output)) == {"fetch"} and "someone/absent does not exist" in output

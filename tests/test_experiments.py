@@ -6,9 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 from PIL import Image
-from studies import azulejo
+from studies import azulejo, jobs_in, rules
 
-from azulejo.errors import InputError
 from azulejo.metrics import calibration
 from azulejo.metrics.space import load_space
 
@@ -59,20 +58,36 @@ def test_the_domain_matrix_has_every_lora_against_every_domain(everything):
     assert set(everything.table("experiments/domains/style_map")["kind"]) == {"real", "generated"}
 
 
-def test_current_experiments_stay_in_the_report_and_outdated_ones_vanish(done):
+def test_an_experiment_that_would_need_drawing_moves_into_the_history_and_the_run_says_so(done):
     assert not done.planned() and not done.planned("everything")
     done.configure(noise={"strengths": [0.35, 0.5]})
-    assert done.planned() == done.run() == {"report/index", "provenance/study"}
+    output = done.snakemake("-c1")
+    assert jobs_in(output) == {"report/index", "provenance/study"} and "run: snakemake noise" in output
     report = (done.results / "report/index.html").read_text()
     assert "Noise study" not in report and "Other domains" in report
     assert not list(done.results.glob("experiments/noise/*")) and not list(done.results.glob("report/tables/noise*"))
+    assert "Noise study" in max(done.results.glob("history/*/report/index.html")).read_text()
+
+
+def test_experiments_are_renewed_with_the_report_where_that_takes_no_drawing(done):
+    done.edit("floral-01", credit="Someone else")
+    assert {"experiment/noise", "experiment/motifs", "rating_page/study"} < done.planned()
+    assert not rules(done.planned()) & {"train_lora", "generate", "features"}
+
+
+def test_asking_for_one_table_leaves_no_old_number_in_the_experiments(done):
+    done.configure(style={"weights": {"color": 3}})
+    done.run("results/csci.parquet")
+    assert not list(done.results.glob("experiments/*/*.csv"))
+    assert done.run("results/experiments/noise/noise.csv") == {"experiment/noise"}
+    assert set(done.table("experiments/noise/noise")["space"]) == set(done.table("csci")["space"])
 
 
 def test_corrected_tags_replace_the_rules_tags(done):
     tags = pd.read_csv(done.results / "experiments/protocol/failures.csv", keep_default_na=False)
     tags.assign(tags="Off-palette; seam break").head(1).to_csv(done.path / "mine.csv", sep=";", index=False)
     done.configure(protocol={"corrections": "mine.csv"})
-    assert done.run("protocol") == {"protocol_results/study", "report/index", "provenance/study"}
+    assert done.run("protocol") == {"experiment/protocol", "report/index", "provenance/study"}
     assert done.table("experiments/protocol/failures")["tags"].to_list() == [
         "seam break, off palette",
         *tags["tags"][1:],
@@ -81,7 +96,7 @@ def test_corrected_tags_replace_the_rules_tags(done):
 
 def test_simulated_raters_give_back_their_weights_and_are_never_findings(done):
     rng, space = np.random.default_rng(0), load_space(done.results / "style_space.json")
-    tiles = done.table("features/tiles").set_index("id")
+    tiles = done.table("measures/tiles").merge(done.table("features/tiles"), on="picture").set_index("id")
     distances = np.concatenate(list(space.parts(tiles, tiles))) / space.medians @ WEIGHTS
     (done.path / "answers").mkdir()
     with (done.path / "answers/simulated.csv").open("w") as file:
@@ -119,8 +134,7 @@ def test_simulated_raters_give_back_their_weights_and_are_never_findings(done):
     assert (done.table("experiments/user_study/raters")["alpha"] > 0.4).all()
     assert "are not findings" in (done.results / "report/index.html").read_text()
     done.configure(style={"space": "fitted.json"})
-    with pytest.raises(InputError, match="simulated raters"):
-        done.run()
+    assert "simulated raters" in done.refusal()
 
 
 def test_agreement_between_raters_by_hand():

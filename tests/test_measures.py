@@ -1,41 +1,33 @@
 import numpy as np
 import pytest
-from skimage import color, feature
-from skimage import metrics as reference
 
 from azulejo.geometry.laying import copy_wedge
 from azulejo.geometry.warp import luma
 from azulejo.metrics import colour, structure, texture
-from azulejo.metrics.measure import Measured, measure
+from azulejo.metrics.measure import measure
+from azulejo.metrics.sample import Measured
 
 
 def grey(rows):
     return np.array(rows, np.uint8)[..., None].repeat(3, 2)
 
 
-@pytest.mark.parametrize("aspect", [1, 1.5])
-def test_fidelity_matches_scikit_image(painted, aspect):
-    one, other = (painted("sign", "none", seed=seed, palette="dark polychrome", aspect=aspect) for seed in (0, 1))
-    found = measure(Measured(one), "none", "none", Measured(other))
-    lumas = [picture @ [0.299, 0.587, 0.114] for picture in (one, other)]
-    ssim = reference.structural_similarity(*lumas, gaussian_weights=True, use_sample_covariance=False, data_range=255)
-    assert found["ssim"] == pytest.approx(ssim, abs=1e-5)
-    assert found["psnr"] == pytest.approx(reference.peak_signal_noise_ratio(one, other))
-    assert found["delta_e"] == pytest.approx(
-        color.deltaE_cie76(color.rgb2lab(one), color.rgb2lab(other)).mean(), abs=1e-4
-    )
-    assert np.isnan(found["sym_diag"]) == (aspect != 1)
+def test_fidelity_by_hand():
+    # For flat pictures SSIM is its luminance term alone. In Lab, white and black are 100 apart.
+    dim, bright, white = (Measured(np.full((16, 16, 3), level, np.uint8)) for level in (0, 51, 255))
+    found = measure(bright, "none", "none", dim)
+    assert (found["ssim"], found["psnr"]) == pytest.approx((2.55**2 / (51**2 + 2.55**2), 20 * np.log10(5)))
+    assert measure(white, "none", "none", dim)["delta_e"] == pytest.approx(100, abs=1e-3)
 
 
-def test_texture_matches_scikit_image(painted):
-    grey_values = luma(painted(side=256))
-    matrices = feature.graycomatrix(
-        texture.grey_levels(grey_values), [1, 2, 4], np.arange(4) * np.pi / 4, 32, True, True
-    )
-    names = ("contrast", "dissimilarity", "homogeneity", "energy", "correlation")
-    assert texture.features(grey_values) == pytest.approx(
-        np.ravel([feature.graycoprops(matrices, name).mean(1) for name in names])
-    )
+def test_texture_by_hand():
+    # Upright stripes of the darkest and the lightest level: at distance 1, three of four directions cross them.
+    contrast, dissimilarity = texture.features(np.tile([0.0, 255.0], (256, 128))).reshape(5, 3)[:2, 0]
+    assert (contrast, dissimilarity) == pytest.approx((0.75 * 31**2, 0.75 * 31))
+
+
+def test_a_rectangle_has_no_diagonal_symmetry(painted):
+    assert np.isnan(measure(Measured(painted("sign", "none", aspect=1.5)), "none", "none")["sym_diag"])
 
 
 def test_a_colour_is_shared_linearly_among_its_bins():

@@ -6,7 +6,7 @@ import pytest
 import torch
 from peft import LoraConfig, get_peft_model
 from safetensors.torch import save_file
-from studies import LEAST, POCKET
+from studies import POCKET
 
 from azulejo.diffusion.lora.merge import merge_adapter
 from azulejo.diffusion.models import load_backbone
@@ -120,8 +120,8 @@ def test_an_unusable_adapter_is_refused_for_its_true_cause(backbone, tmp_path, w
     assert not changes(backbone)
 
 
-def test_an_adapter_of_another_backbone_is_refused_by_the_dry_run(study):
-    save_file(kohya(inputs=768, outputs=768), study.path / "sd15.safetensors")
-    study.configure(**LEAST, loras={"azulejo": {"file": "sd15.safetensors"}})
-    output = study.snakemake("-n", check=False)
+def test_an_adapter_of_another_backbone_is_refused_by_the_dry_run(least):
+    save_file(kohya(inputs=768, outputs=768), least.path / "sd15.safetensors")
+    least.configure(loras={"azulejo": {"file": "sd15.safetensors"}})
+    output = least.snakemake("-n", check=False)
     assert "loras.azulejo.file" in output and "do not fit" in output and "Traceback" not in output

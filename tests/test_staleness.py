@@ -5,16 +5,13 @@ import shutil
 
 import pytest
 from PIL import Image
-from studies import POCKET, ROOT, jobs_in
+from studies import POCKET, ROOT, rules
 
 SUMMARIES = {"distances", "aggregate", "figures", "report", "provenance"}
-COLLECTION = {"ingest", "collect", "leak_check", "tile_features", "style_space"}
+COLLECTION = {"ingest", "collect", "leak_check", "tile_measures", "tile_features", "style_space"}
+MEASURING = {"measures", "features"}
 LORA_METHODS = {"lora", "lora_shrink", "lora_controlnet", "structured"}
 OLD = (1_000_000_000, 1_000_000_000)
-
-
-def rules(jobs):
-    return {job.split("/")[0] for job in jobs}
 
 
 def methods(jobs, rule):
@@ -71,7 +68,7 @@ def test_a_held_out_tile_of_a_new_design(study, painted, role):
     own = {job for job in study.planned() if job.split("/")[0] not in SUMMARIES | COLLECTION}
     assert all("new_tile" in job or "held-out" in job for job in own)
     assert rules(own) == (
-        {"align_reference", "generate", "controls", "features"} if role == "reference" else {"align_tiles"}
+        {"align_reference", "generate", "controls"} | MEASURING if role == "reference" else {"align_tiles"}
     )
 
 
@@ -80,7 +77,7 @@ def test_a_method_added_and_one_removed(study):
         methods={"both": {"lora": "azulejo", "shrink": {}, "control": [{"hint": "canny"}]}, "lora_shrink": None}
     )
     jobs = study.planned()
-    assert methods(jobs, "generate") == {"both"} and rules(jobs) == SUMMARIES | {"generate", "features"}
+    assert methods(jobs, "generate") == {"both"} and rules(jobs) == SUMMARIES | MEASURING | {"generate"}
     study.run()
     assert "lora_shrink" not in {*study.table("metrics")["method"], *study.table("csci")["method"]}
     assert "lora_shrink" not in (study.results / "report/index.html").read_text()
@@ -90,13 +87,13 @@ def test_a_strength(study):
     study.configure(img2img={"strengths": [0.35, 0.5]})
     jobs = study.planned()
     assert all("/k0.5-" in job for job in jobs if job.startswith("generate/"))
-    assert rules(jobs) == SUMMARIES | {"generate", "controls", "features"}
+    assert rules(jobs) == SUMMARIES | MEASURING | {"generate", "controls"}
 
 
 def test_more_samples(study):
     before, count = study.stamps("images/**/*.png"), len(study.table("metrics").query("method == 'lora'"))
     study.configure(samples=4)
-    assert rules(study.run()) == SUMMARIES | {"generate", "controls", "features"}
+    assert rules(study.run()) == SUMMARIES | MEASURING | {"generate", "controls"}
     assert before.items() < study.stamps("images/**/*.png").items()
     assert len(study.table("metrics").query("method == 'lora'")) == count * 4 // 3
 
@@ -113,7 +110,7 @@ def test_style_weights_there_and_back(study):
 def test_a_table_asked_for_by_name_is_renewed_and_what_follows_it_withdrawn(study):
     before = study.table("metrics")
     study.configure(style={"weights": {"color": 2}})
-    assert rules(jobs_in(study.snakemake("results/metrics.parquet", "-c1"))) == {"style_space", "distances"}
+    assert rules(study.run("results/metrics.parquet")) == {"style_space", "distances"}
     assert not study.table("metrics")["style_dist"].equals(before["style_dist"])
     assert not (study.results / "csci.csv").exists()
 
@@ -142,12 +139,12 @@ def test_local_weights_replaced_by_an_older_file(study):
 
 def test_metric_code(study, tmp_path):
     jobs = study.planned(PYTHONPATH=edited_package(tmp_path, "metrics/fidelity.py", "EDITED = 1\n"))
-    assert rules(jobs) == SUMMARIES | {"features", "tile_features", "style_space"}
+    assert rules(jobs) == SUMMARIES | {"measures", "tile_measures", "style_space"}
 
 
 def test_sampler_code(study, tmp_path):
     jobs = study.planned(PYTHONPATH=edited_package(tmp_path, "diffusion/sampler.py", "EDITED = 1\n"))
-    assert rules(jobs) == SUMMARIES | {"generate", "controls", "features", "restore"}
+    assert rules(jobs) == SUMMARIES | MEASURING | {"generate", "controls", "restore"}
 
 
 def test_a_copied_folder_with_comments_and_touched_files_has_nothing_to_do(study, tmp_path):
@@ -155,6 +152,8 @@ def test_a_copied_folder_with_comments_and_touched_files_has_nothing_to_do(study
     for path in [*(study.path / "data").rglob("*"), *study.results.glob("jobs/align*/*")]:
         path.touch()
     source = edited_package(tmp_path, "files/png.py", '# A comment.\n"""And a docstring."""\n')
+    worded = tmp_path / "src/azulejo/diffusion/models.py"
+    worded.write_text(worded.read_text().replace("holds no weights", "has no weights"))
     assert "Nothing to be done" in study.snakemake("-n", PYTHONPATH=source)
 
 
@@ -172,7 +171,7 @@ def test_a_deleted_image_is_made_again_and_no_other(study):
     assert len([job for job in jobs if job.startswith("generate/")]) == 1
     assert study.run() == jobs
     assert {path for path, _ in study.stamps("images/*/lora/**/*.png").items() - before.items()} == {lost}
-    assert len(lost.read_bytes()) == pytest.approx(len(content), rel=0.02)
+    assert lost.read_bytes() == content
 
 
 def test_pinning_a_finished_lora_retrains_and_redraws_nothing(study, painted):

@@ -11,7 +11,8 @@ from azulejo.diffusion.settings import Control, Guides, Sampling, Shrink, Struct
 from azulejo.diffusion.tensors import to_signed
 from azulejo.geometry.laying import module, surround
 from azulejo.geometry.square import GROUPS, MOVES, move
-from azulejo.metrics.measure import Measured, measure
+from azulejo.metrics.measure import measure
+from azulejo.metrics.sample import Measured
 from azulejo.metrics.structure import seam_ratio
 
 SAMPLING = Sampling(steps=5, guidance=3)

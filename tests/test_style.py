@@ -8,8 +8,9 @@ import pytest
 from azulejo.metrics.cautions import cautions
 from azulejo.metrics.csci import csci_table
 from azulejo.metrics.distances import add_distances
-from azulejo.metrics.measure import Measured, measure
+from azulejo.metrics.measure import measure
 from azulejo.metrics.ranking import ranking
+from azulejo.metrics.sample import Measured
 from azulejo.metrics.space import fit_space, load_space
 from azulejo.pocket.painter.palettes import PALETTES
 from azulejo.pocket.painter.tile import MOTIFS

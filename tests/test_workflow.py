@@ -21,7 +21,7 @@ def test_snakemake_does_what_it_planned_and_then_has_nothing_to_do(tmp_path):
         study.copy(tmp_path / "twin"),
         {path: path.read_bytes() for path in (study.path / "data").rglob("*.*")},
     )
-    planned, output = study.planned(), study.snakemake("-c2")
+    planned, output = study.planned(), study.snakemake("-c2", cold=True)
     assert jobs_in(output) == planned and f"Report: {study.results / 'report/index.html'}" in output
     assert "Nothing to be done" in study.snakemake("-n")
     assert all(path.read_bytes() == content for path, content in inputs.items())

@@ -1,7 +1,10 @@
-# The account, the partitions and the GPU type are under `cluster` in config/config.yaml.
+# Your site's account, partitions and other resources are under `cluster` in config/config.yaml.
 executor: slurm
 jobs: 50
-retries: 1
+# Each retry asks for twice the memory and time.
+retries: 2
+slurm-requeue: true
+show-failed-logs: true
 latency-wait: 60
 rerun-incomplete: true
 keep-going: true

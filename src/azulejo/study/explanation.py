@@ -22,14 +22,14 @@ _EDITS = {
 
 
 def why(jobs: Sequence[Job], freshness: Freshness, earlier: Record, now: Record) -> str:
-    if not earlier.config:
-        upgraded = any(map(freshness.stored, jobs))
-        return "Why: " + ("these results are from an earlier release." if upgraded else "nothing has run here yet.")
-    causes = [
-        *_sheet_changes(earlier, now),
-        *_config_changes(earlier.config, now.config),
-        *_file_changes(jobs, freshness),
-    ]
+    manifests = list(filter(None, map(freshness.stored, jobs)))
+    if not manifests:
+        return "Why: nothing has run here yet."
+    # Format 1 has no record, and its manifests no peak of memory.
+    if not earlier.config and not any("peak_mb" in manifest.run for manifest in manifests):
+        return "Why: these results are from an earlier release."
+    causes = [*_sheet_changes(earlier, now), *_config_changes(earlier.config, now.config)] if earlier.config else []
+    causes += _file_changes(jobs, freshness)
     shown = causes[:_SHOWN_CAUSES] + [f"{len(causes) - _SHOWN_CAUSES} more changes"] * (len(causes) > _SHOWN_CAUSES)
     return f"Why: {'; '.join(shown) or 'it has not been made yet, or a file that the config names has changed'}."
 

@@ -1,0 +1,80 @@
+"""The examples of docs/extending.md, as they stand there."""
+
+import re
+import shlex
+import shutil
+
+import pandas as pd
+import pytest
+from studies import ROOT, initialised, jobs_in, rules
+
+PAGE = (ROOT / "docs/extending.md").read_text()
+
+
+@pytest.fixture(scope="module")
+def finished_folder(tmp_path_factory):
+    study = initialised(tmp_path_factory.mktemp("extending") / "study")
+    study.run()
+    return study
+
+
+@pytest.fixture
+def own(finished_folder, tmp_path):
+    return finished_folder.copy(tmp_path / "study")
+
+
+def follow(study, heading):
+    """Add a section's code to its files, and return the arguments of its command."""
+    text = PAGE.partition(f"## {heading}\n")[2].partition("\n## ")[0]
+    for name, code in re.findall(r"```python\n# Add to (\S+)\n(.*?)```", text, re.DOTALL):
+        (study.path / name).parent.mkdir(exist_ok=True)
+        with (study.path / name).open("a") as file:
+            file.write(f"\n\n{code}")
+    return shlex.split(re.search(r"```sh\nsnakemake (.*)", text)[1])
+
+
+def test_a_rule_of_one_s_own_never_reads_a_stale_table(own):
+    arguments, best = follow(own, "A rule of your own"), own.path / "thesis/best.csv"
+    own.configure(training={"steps": 4})
+    assert {"train_lora", "generate", "distances"} < rules(jobs_in(own.snakemake(*arguments, cold=True)))
+    assert pd.read_csv(best)["ssim"].item() == pytest.approx(own.table("metrics")["ssim"].mean())
+    assert "Nothing to be done" in own.snakemake("-n", *arguments)
+    own.configure(training={"steps": 5})
+    output = own.snakemake("-n", *arguments)
+    assert "rule best_methods:" in output and "rule train_lora:" in output
+
+
+def test_an_experiment_is_a_module_and_a_rule(own):
+    arguments = follow(own, "An experiment")
+    jobs = jobs_in(own.snakemake(*arguments))
+    assert {job.split("/")[2] for job in jobs if job.startswith("generate/")} == {"weaker"}
+    assert list(own.table("experiments/half_lora/means")["method"]) == ["lora", "weaker"]
+    assert "It acts at 0.5." in (own.results / "report/index.html").read_text()
+    module = own.path / "workflow/experiments/half_lora.py"
+    module.write_text(module.read_text().replace("round(1)", "round(2)"))
+    assert rules(own.planned()) == {"experiment", "report", "provenance"}
+    own.configure(half_lora={"scal": 1})
+    assert "did you mean 'scale'?" in own.refusal()
+
+
+def test_a_measure_is_one_entry(own, tmp_path):
+    entry = re.search(r"catalog\.py\n(.*)\n```", PAGE)[1]
+    source = shutil.copytree(ROOT / "src", tmp_path / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    catalog = source / "azulejo/metrics/catalog.py"
+    catalog.write_text(catalog.read_text().replace("_ENTRIES = (", f"_ENTRIES = ({entry}"))
+    jobs = jobs_in(own.snakemake("-c2", PYTHONPATH=str(source)))
+    assert not rules(jobs) & {"train_lora", "generate", "features", "tile_features"}
+    assert own.table("metrics")["brightness"].between(50, 250).all()
+    assert own.table("summary").query("measure == 'brightness'")["low"].notna().all()
+    assert "Brightness" in (own.results / "report/tables/checks.csv").read_text()
+
+
+@pytest.mark.parametrize("with_onstart", [True, False])
+def test_the_study_as_a_module(own, with_onstart):
+    arguments, larger = follow(own, "The study as a module"), own.path / "larger.smk"
+    if not with_onstart:
+        larger.write_text(larger.read_text().partition("onstart:")[0])
+    output = own.snakemake(*arguments)
+    assert "experiment/noise" in jobs_in(output) and ("3 images are drawn" in output) == with_onstart
+    assert "Noise study" in (own.results / "report/index.html").read_text()
+    assert "Noise study" not in next(own.results.glob("history/*/report/index.html")).read_text()

@@ -1,0 +1,119 @@
+"""What Snakemake's users expect of any workflow."""
+
+import json
+import re
+import shutil
+
+import pytest
+from studies import ROOT, jobs_in, rules
+
+DOCUMENTED = {
+    "tiles/floral-09.png": "align_tiles",
+    "tiles/scroll-02.png": "align_reference",
+    "annotations.parquet": "ingest",
+    "lora/azulejo/adapter.kohya.safetensors": "train_lora",
+    "lora/azulejo/loss.png": "report",
+    "restored/floral-01/photo.png": "restore",
+    "comparisons.csv": "aggregate",
+    "figures/ranking.pdf": "figures",
+    "report/tables/csci.tex": "report",
+    "experiments/noise/curves.pdf": "experiment",
+    "experiments/user_study/rate.html": "rating_page",
+    "provenance.json": "provenance",
+}
+
+
+@pytest.mark.parametrize(("name", "maker"), DOCUMENTED.items())
+def test_any_documented_file_is_a_target(study, name, maker):
+    shutil.rmtree(study.results)
+    assert maker in rules(study.planned(f"results/{name}"))
+
+
+def test_an_image_is_a_target_that_is_renewed_when_stale_and_only_then(least):
+    image = least.results / least.table("metrics")["image"][0]
+    target, before = str(image.relative_to(least.path)), image.read_bytes()
+    assert not least.run(target) and image.read_bytes() == before
+    assert "Nothing to be done" in least.snakemake("-n", target)
+    least.configure(sampling={"guidance": 2})
+    assert rules(least.run(target)) == {"generate"} and image.read_bytes() != before
+
+
+def test_a_photo_with_braces_in_its_name_is_no_wildcard(least):
+    (least.path / "data/photos/floral-09.jpg").rename(least.path / "data/photos/{9F} a.jpg")
+    least.edit("floral-09", image="photos/{9F} a.jpg", corners="60 30 330 30 330 300 60 300")
+    assert rules(least.run("results/tiles/floral-09.png")) == {"align_tiles"}
+
+
+def test_forcing_a_rule_reruns_what_follows_beside_other_pending_work(least):
+    least.configure(style={"weights": {"color": 2}})
+    jobs = rules(least.planned("-R", "train_lora"))
+    assert {"train_lora", "generate", "features", "style_space", "report"} < jobs and "align_tiles" not in jobs
+
+
+def test_touch_accepts_the_results_as_they_are(least):
+    before = {path: path.read_bytes() for path in least.results.glob("*.csv")}
+    least.configure(training={"steps": 9})
+    least.snakemake("--touch", "-c1")
+    assert "Nothing to be done" in least.snakemake("-n")
+    assert before and all(path.read_bytes() == content for path, content in before.items())
+    least.configure(style={"weights": {"color": 2}})
+    assert not rules(least.run()) & {"train_lora", "generate"}
+    assert json.loads((least.results / "provenance.json").read_text())["jobs"]["train_lora/azulejo-run0"]["touched"]
+
+
+def test_touching_files_by_hand_accepts_nothing(least):
+    least.configure(training={"steps": 9})
+    stale = least.planned()
+    for path in least.results.rglob("*"):
+        path.touch()
+    assert least.planned() == stale and "train_lora" in rules(stale)
+
+
+def test_the_summary_and_the_list_of_changed_params(least):
+    least.run("-R", "train_lora")
+    least.configure(training={"steps": 9}, compute={"batch_size": 2})
+    changed = least.snakemake("--list-params-changes")
+    assert "lora/azulejo/adapter.safetensors" in changed and "tile_features" not in changed
+    plans = dict(re.findall(r"^results/(\S+)\t.*\t(.+)$", least.snakemake("--summary"), re.MULTILINE))
+    assert (plans["metrics.parquet"], plans["tiles.parquet"]) == ("update pending", "no update")
+
+
+def test_a_change_of_machine_reruns_only_the_provenance(least):
+    least.run("--forceall")
+    least.configure(compute={"batch_size": 2, "threads": 2}, cluster={"account": "tiles"})
+    assert least.planned() == {"provenance/study"}
+
+
+def test_the_rule_graph_is_the_chain(least):
+    graph = least.snakemake("--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', graph))
+    edges = {(names[start], names[end]) for start, end in re.findall(r"(\d+) -> (\d+)", graph)}
+    chain = ["align_tiles", "train_lora", "generate", "features", "distances", "aggregate", "figures", "report"]
+    assert set(zip(chain, chain[1:], strict=False)) < edges
+
+
+def test_deleting_all_output_takes_adapters_and_images_too_but_not_the_store(least):
+    least.snakemake("--delete-all-output", "-c1")
+    assert not [
+        path for folder in ("lora", "images", "tiles", "report") for path in least.results.glob(f"{folder}/**/*.png")
+    ]
+    assert not list(least.results.glob("lora/**/*.safetensors"))
+    least.run()
+    assert "Generated" not in next(least.results.glob("logs/generate/**/*.log")).read_text()
+
+
+def test_two_experiments_and_the_default_target_make_one_report(least):
+    output = least.snakemake("-n", "all", "user_study", "noise")
+    sections = re.search(r"rule report:\n\s+input: (.*)", output)[1]
+    assert {"experiment/noise", "rating_page/study"} < jobs_in(output)
+    assert "jobs/experiment/noise.json" in sections and "jobs/rating_page/study.json" in sections
+
+
+def test_only_snakemake_s_public_interface_is_used():
+    files = [ROOT / "Snakefile", *ROOT.glob("rules/*"), *ROOT.glob("workflow/**/*.py"), *ROOT.glob("src/**/*.py")]
+    text = "\n".join(path.read_text() for path in files)
+    assert set(re.findall(r"from (snakemake\S*) import (.+)", text)) == {
+        ("snakemake.io", "ancient"),
+        ("snakemake.utils", "update_config"),
+    }
+    assert set(re.findall(r"(?<![\w./])workflow\.(\w+)", text)) == {"current_basedir"}

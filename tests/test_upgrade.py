@@ -1,0 +1,130 @@
+"""A study made by the released commit of format 1, with its own code, opens whole."""
+
+import csv
+import json
+import shutil
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+from studies import ROOT, SMALL, Folder, azulejo, jobs_in, rules, save_small_encoder
+
+from azulejo.study.code import code_digest
+from azulejo.study.versions import RECORD
+
+FORMAT_1 = "2ac0d20"
+# That commit's own planner and steps, in one process to spare each job the import of torch.
+RUN_FORMAT_1 = "import sys; from pathlib import Path; from studies import Folder; Folder(Path.cwd()).run(*sys.argv[1:])"
+COSTLY = ("lora/**/*.safetensors", "images/**/*.png", "restored/*/*", "tiles/*")
+
+
+def test_the_record_of_result_versions_is_up_to_date():
+    outdated = [
+        step
+        for step, own in json.loads(RECORD.read_text()).items()
+        if own["code"] != code_digest(f"azulejo.steps.{step}")
+    ]
+    assert not outdated, "see `python -m azulejo.study.versions --help`"
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """With every experiment, a pinned space, ratings, and the images of a method that was removed."""
+    top = tmp_path_factory.mktemp("released")
+    archive = subprocess.run(["git", "archive", "--prefix=code/", FORMAT_1], cwd=ROOT, capture_output=True)
+    if archive.returncode:
+        pytest.skip(f"this checkout lacks the commit {FORMAT_1}")
+    subprocess.run(["tar", "-x"], input=archive.stdout, cwd=top, check=True)
+    study = Folder(top / "study")
+
+    def python(code, *arguments):
+        path = f"import sys; sys.path[:0] = {[str(top / 'code' / name) for name in ('src', 'tests')]}; "
+        subprocess.run([sys.executable, "-c", path + code, *arguments], cwd=study.path, check=True)
+
+    study.path.mkdir()
+    python("from azulejo.cli.main import main; main()", "init", ".")
+    save_small_encoder(study.path / "encoder")
+    (study.path / "study.yaml").write_text("{}")
+    study.configure(**SMALL)
+    study.configure(methods={"dropped": {"shrink": {}}})
+    python(RUN_FORMAT_1)
+    shutil.copy(study.results / "style_space.json", study.path)
+    (study.path / "answers").mkdir()
+    names = [row["id"] for row in study.rows()]
+    with (study.path / "answers/ratings.csv").open("w") as file:
+        answers = [[rater, names[at], names[at + 1], 1 + at % 5] for rater in "abc" for at in range(len(names) - 1)]
+        csv.writer(file).writerows([["rater", "reference", "image", "rating"], *answers])
+    study.configure(methods={"dropped": None}, style={"space": "style_space.json"}, user_study={"responses": "answers"})
+    python(RUN_FORMAT_1, "everything")
+    return study
+
+
+@pytest.fixture
+def old(released, tmp_path):
+    return released.copy(tmp_path / "study")
+
+
+def costly(study):
+    found = (path for pattern in COSTLY for path in study.results.glob(pattern) if "dropped" not in path.parts)
+    return {path.relative_to(study.results): path.read_bytes() for path in found}
+
+
+@pytest.mark.slow
+def test_an_upgraded_study_keeps_its_work_and_its_numbers(released, old):
+    assert "azulejo upgrade" in old.refusal()
+    profile, config = old.path / "profiles/slurm/config.yaml", old.path / "config/config.yaml"
+    for path in (profile, config):
+        path.write_text(path.read_text() + "# mine\n")
+    (old.path / "rules/mine.smk").write_text("# mine\n")
+    assert "You had edited profiles/slurm/config.yaml" in azulejo("upgrade", old.path).stdout
+    (copy,) = old.path.glob("before-upgrade-*/**/*.*")
+    assert all(path.read_text().endswith("# mine\n") for path in (copy, config, old.path / "rules/mine.smk"))
+    assert not (old.path / "workflow/scripts/run_job.py").exists()
+    stamps = old.stamps("images/**/structured/**/*.png")
+    output = old.snakemake("-c1")
+    jobs = jobs_in(output)
+    assert "0 LoRAs train and 0 images are drawn" in output and not rules(jobs) & {
+        "train_lora",
+        "restore",
+        "align_tiles",
+    }
+    assert all("/structured/" in job for job in jobs if job.startswith("generate/"))
+    assert costly(old) == costly(released) and old.stamps("images/**/structured/**/*.png") == stamps
+    for name in (
+        "metrics",
+        "csci",
+        "experiments/motifs/metrics",
+        "experiments/noise/csci",
+        "experiments/user_study/raters",
+    ):
+        ours, theirs = old.table(name), released.table(name)
+        pd.testing.assert_frame_equal(ours, theirs, check_like=True, rtol=1e-4, atol=1e-4)
+    report = next(old.results.glob("history/*/report/index.html"))
+    assert report.read_bytes() == (released.results / "report/index.html").read_bytes()
+    assert not old.planned("everything") and not list(old.results.glob("images/*/dropped"))
+    old.configure(methods={"dropped": {"shrink": {}}})
+    assert "0 images are drawn" in old.snakemake("-n")
+
+
+@pytest.mark.slow
+def test_old_results_in_a_checkout_survive_a_first_run_with_other_settings(released, old):
+    for name in ("Snakefile", "workflow/Snakefile"):
+        (old.path / name).unlink()
+    old.configure(training={"steps": 4})
+    old.run("--until", "train_lora")
+    old.configure(training={"steps": 3})
+    assert "0 LoRAs train and 0 images are drawn" in old.snakemake("-c1", "everything")
+    assert costly(old) == costly(released)
+
+
+@pytest.mark.slow
+def test_steps_whose_version_was_kept_still_give_the_released_results(released, old):
+    """What `versions keep` claims. Raise a version, and its files leave this comparison."""
+    shutil.rmtree(old.results)
+    (old.path / "Snakefile").unlink()
+    old.run("--until", "generate", "restore")
+    ours, theirs = (
+        {name: own.partition(b"IDAT")[2] or own for name, own in costly(study).items()} for study in (old, released)
+    )
+    assert len(ours) > 60 and ours.items() <= theirs.items()

@@ -25,9 +25,9 @@ lint: .venv/installed-dev
 	$(BIN)/snakemake --lint
 
 .venv/installed: envs/requirements.txt pyproject.toml
-	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("azulejo needs Python 3.11 or later: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; (3, 11) <= sys.version_info < (3, 15) or sys.exit("azulejo needs Python 3.11 to 3.14: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --editable .
+	$(BIN)/pip install --requirement $< --editable .
 	touch $@
 
 .venv/installed-dev: envs/requirements-dev.txt .venv/installed

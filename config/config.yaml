@@ -20,6 +20,9 @@ cluster:
   cpu_partition: ""
   gpu_partition: ""
   gpu_type: ""
+  # Any other Snakemake resources, such as {qos: long, constraint: a100}.
+  cpu_resources: {}
+  gpu_resources: {}
 
 loras:
   azulejo:

@@ -15,6 +15,7 @@ compute:
   device: gpu
   checkpoint_seconds: 300
   model_memory_mb: 16000
+  encoder_memory_mb: 6000
   seconds_per_step: 0.3
 
 training:

@@ -20,7 +20,9 @@ dependencies:
       - pillow-heif==1.9.0
       - pyarrow==27.0.0
       - pydantic==2.14.4
+      - pyyaml==6.0.5
       - safetensors==0.8.0
+      - scikit-image==0.26.0
       - scipy==1.17.1
       - seaborn==0.13.2
       - snakemake==9.27.2

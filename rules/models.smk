@@ -12,6 +12,7 @@ rule fetch:
     wildcard_constraints:
         model=".+",
     priority: 100
+    retries: 2
     localrule: True
     conda:
         ENV

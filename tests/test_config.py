@@ -1,7 +1,10 @@
 """What `snakemake -n` refuses, with a message and no traceback."""
 
+import tomllib
+
 import pytest
 import yaml
+from packaging.requirements import Requirement
 from studies import ROOT
 
 from azulejo.files.modules import load_module
@@ -86,3 +89,9 @@ def test_every_key_is_explained():
 def test_the_conda_environment_has_the_package_s_pins():
     pins = yaml.safe_load((ROOT / "envs/azulejo.yaml").read_text())["dependencies"][-1]["pip"]
     assert set(pins) < set((ROOT / "envs/requirements.txt").read_text().split())
+
+
+def test_every_pin_lies_in_the_package_s_own_range():
+    pins = dict(line.split("==") for line in (ROOT / "envs/requirements.txt").read_text().splitlines() if "==" in line)
+    ranges = list(map(Requirement, tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]))
+    assert {one.name for one in ranges} == pins.keys() and all(pins[one.name] in one.specifier for one in ranges)

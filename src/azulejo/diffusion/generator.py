@@ -11,8 +11,8 @@ from azulejo.diffusion.hints import HINTS
 from azulejo.diffusion.models import Backbone
 from azulejo.diffusion.sampler import noise_levels, sample, schedule
 from azulejo.diffusion.settings import Guides, Hint, Sampling
-from azulejo.diffusion.structure import Priors, crop
-from azulejo.diffusion.tensors import to_pictures, to_signed, to_unit
+from azulejo.diffusion.structure import Priors
+from azulejo.diffusion.tensors import crop, to_pictures, to_signed, to_unit
 from azulejo.diffusion.unet import Denoiser, Hinted
 from azulejo.errors import InputError
 from azulejo.files.png import Picture
@@ -85,8 +85,12 @@ class Generator:
         per_image = values * _BYTES_PER_VALUE * self.backbone.unet.dtype.itemsize // 2
         return int(min(max(1, torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image), 64))
 
-    @torch.inference_mode()
     def draw(self, seeds: Sequence[int]) -> list[Picture]:
+        return self.finished(self.decoded(seeds))
+
+    @torch.inference_mode()
+    def decoded(self, seeds: Sequence[int]) -> Tensor:
+        """The VAE's output, before any last step in pixels."""
         priors = self.priors
         scheduler, timesteps = schedule(self.backbone.schedule, self.sampling, self.subject.strength)
         # One CPU generator per image, drawn from in diffusers' order, whatever the batch or device.
@@ -96,21 +100,15 @@ class Generator:
         if start is not None:
             latents = scheduler.add_noise(start, latents, timesteps[:1])
         guidance, shrink = self.sampling.guidance, self.guides.shrink
-        replace_at = priors and dict.fromkeys(
-            priors.pixel_steps(noise_levels(scheduler, timesteps)), priors.through_pixels
-        )
-        latents = sample(
-            self.denoiser,
-            latents,
-            scheduler,
-            timesteps,
-            guidance,
-            shrink,
-            priors.project if priors else None,
-            replace_at,
-        )
-        pictures = list(to_pictures((priors or self.backbone).decode(latents)))
-        if priors and priors.settings.exact:
+        if priors is None:
+            return self.backbone.decode(sample(self.denoiser, latents, scheduler, timesteps, guidance, shrink))
+        replacements = priors.projection.replacements(noise_levels(scheduler, timesteps))
+        latents = sample(self.denoiser, latents, scheduler, timesteps, guidance, shrink, priors.project, replacements)
+        return priors.projection.decode(latents)
+
+    def finished(self, decoded: Tensor) -> list[Picture]:
+        pictures = list(to_pictures(self.priors.projection.finish(decoded) if self.priors else decoded))
+        if self.priors and self.priors.settings.exact:
             return [copy_wedge(picture, self.subject.group) for picture in pictures]
         return pictures
 

@@ -58,13 +58,15 @@ class Backbone:
     @torch.no_grad()
     def encode(self, batch: Tensor) -> tuple[Tensor, Tensor]:
         """Mean and deviation of the scaled latents."""
-        posterior = self.vae.encode(batch.to(self.device)).latent_dist
-        return posterior.mean * self.vae.config.scaling_factor, posterior.std * self.vae.config.scaling_factor
+        posterior = self.vae.encode(batch.to(self.device, self.vae.dtype)).latent_dist
+        scale = self.vae.config.scaling_factor
+        return posterior.mean.float() * scale, posterior.std.float() * scale
 
     @torch.no_grad()
     def decode(self, latents: Tensor) -> Tensor:
         """One at a time: at 512 px each takes as much memory as a whole batch does in the UNet."""
-        return torch.cat([self.vae.decode(one / self.vae.config.scaling_factor).sample for one in latents.split(1)])
+        unscaled = (latents / self.vae.config.scaling_factor).to(self.vae.dtype)
+        return torch.cat([self.vae.decode(one).sample for one in unscaled.split(1)]).float()
 
     def round_trip(self, picture: Picture) -> Picture:
         """What the VAE alone makes of a picture."""

@@ -1,30 +1,20 @@
 """The priors of a tile, built into sampling: its symmetry group, and its neighbours on the wall."""
 
-import math
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from azulejo.diffusion.folding import fold
-from azulejo.diffusion.latent_moves import LatentMoves, move_grid, surround_grid
+from azulejo.diffusion.latent_moves import move_grid, surround_grid
 from azulejo.diffusion.models import Backbone
+from azulejo.diffusion.projection import InLatents, projection_for
 from azulejo.diffusion.settings import Structure
 from azulejo.diffusion.unet import Stages
 from azulejo.geometry.laying import closed_by_symmetry, module
 from azulejo.geometry.square import GROUPS
-
-# Latents of the neighbours that the VAE and the hints get to see.
-MARGIN = 4
-# Symmetric noise splits into broad waves and grain at this sigma, as a share of the side. The waves lose
-# `_DAMPING` for each doubling of the group. All three were tuned on the pocket model.
-_BROAD, _DAMPING, _GRAIN = 0.02, 0.3, 1.15
-_LEVELS = (1.7, 0.9, 0.4)
-_FEATHER, _LAST_FEATHER = 0.5, 0.25
 
 
 class Priors(Stages):
@@ -32,14 +22,11 @@ class Priors(Stages):
         self.settings = settings
         self.backbone = backbone
         self.group = group
-        self.moves = LatentMoves(backbone)
-        self.block = None if laying == "none" else module(laying, group)
-        self.margin = MARGIN if self.block and settings.padding else 0
-        laid = chain.from_iterable(self.block) if self.block and self.margin else ()
-        self.in_latents = self.moves.commute([*GROUPS[group], *laid])
-        if not self.in_latents and self.block:
-            self.margin = 0 if closed_by_symmetry(self.block, group) else self.margin // 2
-        self.neighbours: Tensor | None = None
+        block = None if laying == "none" else module(laying, group)
+        self.projection = projection_for(backbone, settings, group, block)
+        self.in_latents = isinstance(self.projection, InLatents)
+        # The UNet is shown its neighbours only where moved latents are true ones.
+        self.block, self.margin = block if self.in_latents else None, self.projection.margin
         # The reference's latents in img2img, and else the latest estimate of the result.
         self.reference: Tensor | None = None
         self.estimate: Tensor | None = None
@@ -83,54 +70,12 @@ class Priors(Stages):
 
     def noise(self, noise: Tensor) -> Tensor:
         """The starting noise of a new batch."""
-        self.estimate = self.neighbours = None
-        if not (self.settings.symmetric_noise and self.in_latents) or self.group == "none":
-            return noise
-        symmetric = self.moves.symmetrise_noise(noise, self.group)
-        if self.reference is not None:
-            return symmetric
-        # Copies add up in the broad waves, which the UNet would take for a garish palette, and
-        # projection smooths the grain away. With a reference, both come from the tile.
-        broad = _broad_waves(symmetric)
-        return (1 - _DAMPING * math.log2(len(GROUPS[self.group]))) * broad + _GRAIN * (symmetric - broad)
+        self.estimate = None
+        return self.projection.starting_noise(noise, self.reference is not None)
 
     def project(self, clean: Tensor) -> Tensor:
-        self.estimate = clean
-        if self.in_latents:
-            self.estimate = clean.lerp(self.moves.symmetrise(clean, self.group), self.settings.projection)
+        self.estimate = self.projection.amend(clean)
         return self.estimate
-
-    def pixel_steps(self, levels: Sequence[float]) -> list[int]:
-        if self.in_latents or not self.settings.projection:
-            return []
-        return sorted({next((at for at, own in enumerate(levels) if own < level), 0) for level in _LEVELS} - {0})
-
-    def through_pixels(self, clean: Tensor) -> Tensor:
-        factor = self.backbone.factor
-        tiles = fold(self._canvas(clean).clamp(-1, 1), self.group, self.block, self.margin * factor, _FEATHER * factor)
-        if self.margin and self.block:
-            tiles = surround_grid(tiles, self.block, self.margin * factor)
-        self.neighbours = torch.cat([self.backbone.encode(one)[0] for one in tiles.split(1)])
-        return clean.lerp(crop(self.neighbours, self.margin), self.settings.projection)
-
-    def decode(self, latents: Tensor) -> Tensor:
-        factor, canvas = self.backbone.factor, self._canvas(latents)
-        if self.in_latents:
-            return crop(canvas, self.margin * factor)
-        self.raw = crop(canvas, self.margin * factor)
-        group = self.group if self.settings.exact else "none"
-        return fold(canvas.clamp(-1, 1), group, self.block, self.margin * factor, _LAST_FEATHER * factor)
-
-    def _canvas(self, latents: Tensor) -> Tensor:
-        if self.margin and self.block:
-            around = (
-                self.moves.surround(latents, self.block, self.margin)
-                if self.neighbours is None
-                else self.neighbours.clone()
-            )
-            crop(around, self.margin).copy_(latents)
-            latents = around
-        return self.backbone.decode(latents)
 
     @contextmanager
     def at_step(self, networks: Sequence[Any], done: float) -> Iterator[None]:
@@ -168,14 +113,3 @@ class Priors(Stages):
 
     def _high_pass(self, batch: Tensor) -> Tensor:
         return batch - functional.avg_pool2d(batch, 3, 1, 1, count_include_pad=False)
-
-
-def _broad_waves(batch: Tensor) -> Tensor:
-    """A Gaussian blur that wraps around."""
-    rows, columns = (torch.fft.fftfreq(side, 1 / side) for side in batch.shape[2:])
-    gain = torch.exp(-2 * (torch.pi * _BROAD) ** 2 * (rows[:, None] ** 2 + columns**2))
-    return torch.fft.ifft2(torch.fft.fft2(batch.cpu()) * gain).real.to(batch.device)
-
-
-def crop(batch: Tensor, margin: int) -> Tensor:
-    return batch[..., margin : batch.shape[-2] - margin, margin : batch.shape[-1] - margin]

@@ -21,3 +21,7 @@ def to_pictures(batch: Tensor) -> NDArray[np.uint8]:
     finite = batch.isfinite().flatten(1).all(1)[:, None, None, None]
     unit = (batch.float().where(finite, -1) / 2 + 0.5).clamp(0, 1)
     return (unit * 255).round().to(torch.uint8).permute(0, 2, 3, 1).contiguous().cpu().numpy()
+
+
+def crop(batch: Tensor, margin: int) -> Tensor:
+    return batch[..., margin : batch.shape[-2] - margin, margin : batch.shape[-1] - margin]

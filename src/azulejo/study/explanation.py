@@ -36,7 +36,7 @@ def why(jobs: Sequence[Job], freshness: Freshness, earlier: Record, now: Record)
 
 def how_much(jobs: Sequence[Job], forecast: Forecast, timings: Timings, on_gpu: bool) -> Iterator[str]:
     stale = [job for job in jobs if forecast.freshness.fault(job)]
-    trained = sum(bool(forecast.of(job).units) for job in stale if job.rule == "train_lora")
+    trained = sum(forecast.of(job).trains for job in stale)
     drawn, doubtful = (sum(getattr(forecast.of(job), kind) for job in stale) for kind in ("drawn", "doubtful"))
     kept = sum(len(job.files) for job in jobs if job.rule == "generate") - drawn - doubtful
     work = f"{_count(trained, 'LoRA trains', 'LoRAs train')} and {_count(drawn, 'image is', 'images are')} drawn"

@@ -23,6 +23,11 @@ class Workload:
     doubtful: int = 0
     # Pictures that its last run did not have, which later jobs must measure.
     new_pictures: float = 0
+    trains: bool = False
+
+    @property
+    def is_costly(self) -> bool:
+        return self.trains or self.drawn > 0
 
 
 class Forecast:
@@ -37,7 +42,7 @@ class Forecast:
             return Workload()
         earlier = self.freshness.stored(job)
         if job.rule == "train_lora":
-            return Workload(0 if self.adapter_hash(job) else job.load)
+            return Workload() if self.adapter_hash(job) else Workload(job.load, trains=True)
         if job.rule == "generate":
             return self._drawing(job)
         if earlier is None or earlier.run["code"] != job.code:

@@ -39,7 +39,7 @@ class Planner:
         self.earlier = read_record(self.results) if self.results.is_dir() else Record()
         self.plan = Plan(config, inventory, Path(os.path.relpath(folder)), self.earlier.pins)
         self.freshness = Freshness(self.results, inventory)
-        self.targets = Targets(self.plan, modules, self.freshness)
+        self.targets = Targets(self.plan, modules, Forecast(self.freshness))
         rows = self.plan.ingest.settings.rows
         self.record = Record(config.model_dump(mode="json"), tile_records(rows), self.plan.pins.versions)
         guards.refuse_foreign_files(self.results)
@@ -93,7 +93,7 @@ class Planner:
             return []
         targets, on_gpu = self.targets, self.config.compute.device == "gpu"
         lines = [explanation.why(self.reached, self.freshness, self.earlier, self.record)]
-        lines += explanation.how_much(self.reached, Forecast(self.freshness), self.timings, on_gpu)
+        lines += explanation.how_much(self.reached, targets.forecast, self.timings, on_gpu)
         lines += [
             f"{own['repository']} is looked for in the cache, and downloaded if it is not there."
             for own in self.start.downloads.values()

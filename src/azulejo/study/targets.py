@@ -6,7 +6,7 @@ from pathlib import Path
 from azulejo.errors import InputError
 from azulejo.steps.settings.scoring import Provenance
 from azulejo.study.experiments import experiment_job
-from azulejo.study.freshness import Freshness
+from azulejo.study.forecast import Forecast
 from azulejo.study.job import Job, closure
 from azulejo.study.plan import Plan
 from azulejo.study.pretraining import pocket_job
@@ -18,8 +18,8 @@ _COSTLY = ("train_lora", "generate")
 class Targets:
     """Experiments must be asked for before the report's jobs are first looked at."""
 
-    def __init__(self, plan: Plan, modules: dict[str, Path], freshness: Freshness) -> None:
-        self.plan, self.freshness = plan, freshness
+    def __init__(self, plan: Plan, modules: dict[str, Path], forecast: Forecast) -> None:
+        self.plan, self.forecast = plan, forecast
         self.experiments: dict[str, Job] = {}
         # Why an experiment cannot run on this collection. That matters only once it is asked for.
         self.impossible: dict[str, str] = {}
@@ -39,7 +39,7 @@ class Targets:
     @cached_property
     def earlier_sections(self) -> list[str]:
         """The experiments whose tables are in the results now."""
-        folder = self.freshness.results / "experiments"
+        folder = self.forecast.results / "experiments"
         return [name for name in self.experiments if any(path.is_file() for path in (folder / name).glob("*.csv"))]
 
     @cached_property
@@ -48,7 +48,7 @@ class Targets:
 
         def stays(name: str) -> bool:
             costly = (job for job in closure([self.experiments[name]]) if job.rule in _COSTLY and job not in main)
-            return name in self.earlier_sections and not any(map(self.freshness.fault, costly))
+            return name in self.earlier_sections and not any(self.forecast.of(job).is_costly for job in costly)
 
         main = set(closure([self.plan.figures]))
         return [name for name in self.experiments if name in self.asked or stays(name)]

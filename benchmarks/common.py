@@ -12,6 +12,7 @@ from typing import Any
 
 import numpy as np
 import torch
+import yaml
 
 from azulejo.cli.options import model_folder
 from azulejo.collection.align import Photo
@@ -25,6 +26,7 @@ from azulejo.files.png import Picture
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 POCKET = ROOT / "data/pocket"
+TWIN = ROOT / "tests/twin"
 
 
 def shared(name: str) -> Path:
@@ -44,6 +46,12 @@ def real_tiles(side: int = 128) -> list[tuple[Row, Picture]]:
         photo, quad = Photo(row.image), np.array(row.corners)
         tiles.append((row, photo.cut(quad, photo.tile_size(quad, side))))
     return tiles
+
+
+def twin() -> Backbone:
+    """The small backbone on SD's published VAE, on the CPU."""
+    vae = yaml.safe_load((TWIN / "config.yaml").read_text())["backbone"]["vae"]
+    return load_backbone(TWIN, vae_path=model_folder(vae, "vae")).place(torch.device("cpu"))
 
 
 def study_backbone(results: Path, bfloat16: bool = False) -> Backbone:

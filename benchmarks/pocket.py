@@ -10,10 +10,9 @@ from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.hints import canny
 from azulejo.diffusion.models import Backbone, load_backbone, load_controlnet
 from azulejo.diffusion.settings import Control, Guides, Hint, Sampling
-from azulejo.diffusion.tensors import to_pictures, to_signed
 from azulejo.files.hub import download
 from azulejo.files.png import Picture
-from azulejo.metrics.colour import histogram, to_lab
+from azulejo.metrics.colour import chroma, histogram, to_lab
 from azulejo.metrics.fidelity import psnr
 from azulejo.metrics.semantic import Encoder
 from azulejo.pocket.painter.palettes import PALETTES
@@ -25,12 +24,8 @@ HINTS: tuple[Hint, ...] = ("tile", "canny", "lineart")
 
 def round_trip(backbone: Backbone) -> tuple[float, float]:
     """Mean PSNR on the real tiles, and the share of their chroma that is kept."""
-    pairs = [
-        (tile, to_pictures(backbone.decode(backbone.encode(to_signed(tile[None]))[0]))[0]) for _, tile in real_tiles()
-    ]
-    before, after = np.mean(
-        [[np.linalg.norm(to_lab(one)[..., 1:], axis=2).mean() for one in pair] for pair in pairs], axis=0
-    )
+    pairs = [(tile, backbone.round_trip(tile)) for _, tile in real_tiles()]
+    before, after = np.mean([[chroma(one) for one in pair] for pair in pairs], axis=0)
     return float(np.mean([psnr(*pair) for pair in pairs])), float(after / before)
 
 

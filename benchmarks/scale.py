@@ -18,10 +18,11 @@ import pandas as pd
 from common import ROOT
 from PIL import Image
 
+from azulejo.metrics.catalog import MEASURES
 from azulejo.metrics.csci import csci_table
 from azulejo.metrics.distances import add_distances
 from azulejo.metrics.space import fit_space
-from azulejo.metrics.summary import MEASURES, compare, summarise
+from azulejo.metrics.summary import compare, summarise
 from azulejo.pocket.painter.tile import paint, random_design
 
 

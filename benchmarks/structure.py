@@ -44,7 +44,9 @@ from azulejo.steps.reading import RealTiles
 
 STAGES = ("edges", "layout", "detail", "seams")
 ONLY_PADDING = Structure(**dict.fromkeys((*STAGES, "symmetric_noise", "projection", "exact"), 0))  # type: ignore[arg-type]
-COLUMNS = "Case|Tile|Task|`sym` (round trip)|Detail|Chroma|Style|Seam ratio (unblended, plain)|PSNR (plain)|Border|Time"
+COLUMNS = (
+    "Case|Tile|Task|`sym` (round trips)|Detail|Chroma|Style|Seam ratio (unblended, plain)|PSNR (plain)|Border|Time"
+)
 _BATCH = 4
 
 
@@ -127,7 +129,9 @@ class Bench:
         cells = [case.name, f"{case.group}, {case.laying}", case.task, ""]
         if case.group != "none":
             round_trips = list(map(self.backbone.round_trip, own.final))
-            cells[-1] = f"{_sym(own.raw, case):.3f} ({_sym(round_trips, case):.3f})"
+            cells[-1] = f"{_sym(own.raw, case):.3f} ({_sym(round_trips, case):.3f}"
+            references = list(map(self.backbone.round_trip, own.references[::_BATCH]))
+            cells[-1] += f", {_sym(references, case):.3f})" if references else ")"
         for measured in (lambda picture: structure.detail(luma(picture)), colour.chroma):
             cells.append(f"{np.mean(list(map(measured, own.final))) / np.mean(list(map(measured, plain.final))):.2f}")
         cells += [f"{self._style(own.final) / plain_style:.2f}", "{:.2f} ({:.2f}, {:.2f})".format(*seams)]
@@ -215,9 +219,9 @@ def main() -> None:
     parser.add_argument("--sheet", type=Path)
     parser.add_argument("--bfloat16", action="store_true", help="for the VAE: twice as fast on a CPU that has it")
     given = parser.parse_args()
-    bench, rows = (
-        Bench(given.results, range(given.first_seed, given.first_seed + given.seeds), given.bfloat16, given.strength),
-        {},
+    rows: dict[str, list[Picture]] = {}
+    bench = Bench(
+        given.results, range(given.first_seed, given.first_seed + given.seeds), given.bfloat16, given.strength
     )
     print(f"| {COLUMNS.replace('|', ' | ')} |\n{'|---' * (COLUMNS.count('|') + 1)}|")
     for case in tables[given.table]:

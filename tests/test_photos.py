@@ -96,3 +96,12 @@ def test_a_huge_photo_is_refused_from_its_header(tmp_path):
     path.write_bytes(content[:12] + header + struct.pack(">I", zlib.crc32(header)) + content[33:])
     with pytest.raises(InputError, match="400 megapixels"):
         read_photo(path)
+
+
+@pytest.mark.parametrize("reduction", [1, 2, 8])
+def test_a_photo_read_in_strips_is_the_photo_read_whole(tmp_path, monkeypatch, reduction):
+    pixels = np.random.default_rng(0).integers(256, size=(203, 101, 4), dtype=np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "scan.tif")
+    whole = read_photo(tmp_path / "scan.tif", reduction)
+    monkeypatch.setattr("azulejo.files.photos._STRIP_PIXELS", 2000)
+    assert np.array_equal(read_photo(tmp_path / "scan.tif", reduction), whole)

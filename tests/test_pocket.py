@@ -1,7 +1,11 @@
+import json
+
 import numpy as np
 import pocket as benchmark
 import pytest
 import torch
+import yaml
+from common import TWIN
 from studies import POCKET, Folder
 
 from azulejo.diffusion.checkpoint import Checkpoint
@@ -66,3 +70,14 @@ def test_the_target_builds_a_model_that_loads_and_leaves_the_shipped_one(tmp_pat
     assert load_controlnet(study.results / "pocket_build/model/controlnet", built).config.in_channels == 6
     assert np.isfinite(built.embed(["floral"]).numpy()).all()
     assert shipped == {path: path.stat().st_mtime_ns for path in POCKET.rglob("*")}
+
+
+@pytest.mark.slow
+def test_the_twin_s_config_builds_a_model_for_the_published_vae(tmp_path):
+    config = yaml.safe_load((TWIN / "config.yaml").read_text())
+    brief = {"pictures": 12, "text_steps": 2, "unet_steps": 2, "controlnet_steps": 2, "recipe": {"batch": 4}}
+    study = Folder.new(tmp_path, config, {"results": "results", "pocket": brief})
+    study.run("pocket")
+    for part in ("unet/config.json", "controlnet/config.json", "scheduler/scheduler_config.json"):
+        built, shipped = (json.loads((top / part).read_text()) for top in (study.results / "pocket_build/model", TWIN))
+        assert {key: own for key, own in built.items() if key[0] != "_"}.items() <= shipped.items()

@@ -44,6 +44,8 @@ class InLatents:
     def __init__(self, moves: LatentMoves, settings: Structure, group: str, block: Module | None) -> None:
         self.moves, self.backbone, self.settings, self.group, self.block = moves, moves.backbone, settings, group, block
         self.margin = _MARGIN if block and settings.padding else 0
+        # Plain repetition needs no move, so any VAE gets here. One that is not exact leaves a faint line at the seam.
+        self.fades_seams = bool(self.margin) and not moves.commute(["rot180"])
 
     def starting_noise(self, noise: Tensor, from_reference: bool) -> Tensor:
         if not self.settings.symmetric_noise or self.group == "none":
@@ -68,7 +70,7 @@ class InLatents:
         return crop(self.backbone.decode(latents), self.margin * self.backbone.factor)
 
     def finish(self, tiles: Tensor) -> Tensor:
-        return tiles
+        return _fade_seams(tiles, self.block, self.backbone.factor) if self.fades_seams else tiles
 
 
 class ThroughPixels:
@@ -104,8 +106,7 @@ class ThroughPixels:
     def finish(self, tiles: Tensor) -> Tensor:
         if self.settings.exact:
             return self._fold(tiles, _LAST_FEATHER)[0]
-        whole = torch.ones(len(tiles), 1, *tiles.shape[2:])
-        return fold(tiles.clamp(-1, 1), whole, "none", self.open_wall, _LAST_FEATHER * self.backbone.factor)[0]
+        return _fade_seams(tiles, self.open_wall, self.backbone.factor)
 
     def _refold(self, clean: Tensor) -> Tensor:
         tiles, own_share = self._fold(self.decode(clean), _FEATHER)
@@ -124,6 +125,11 @@ class ThroughPixels:
 
 
 Projection = InLatents | ThroughPixels
+
+
+def _fade_seams(tiles: Tensor, block: Module | None, factor: int) -> Tensor:
+    whole = torch.ones(len(tiles), 1, *tiles.shape[2:])
+    return fold(tiles.clamp(-1, 1), whole, "none", block, _LAST_FEATHER * factor)[0]
 
 
 def _broad_waves(batch: Tensor) -> Tensor:

@@ -60,3 +60,7 @@ class Guides(Strict):
     shrink: Shrink | None = None
     control: tuple[Control, ...] = ()
     structure: Structure | None = None
+
+
+def with_trigger(trigger: str, prompt: str) -> str:
+    return f"{trigger}, {prompt}" if trigger else prompt

@@ -24,12 +24,16 @@ class Priors(Stages):
         self.group = group
         block = None if laying == "none" else module(laying, group)
         self.projection = projection_for(backbone, settings, group, block)
-        self.in_latents = isinstance(self.projection, InLatents)
         # The UNet is shown its neighbours only where moved latents are true ones.
-        self.block, self.margin = block if self.in_latents else None, self.projection.margin
+        self.block = block if isinstance(self.projection, InLatents) else None
+        self.margin = self.projection.margin
         # The reference's latents in img2img, and else the latest estimate of the result.
         self.reference: Tensor | None = None
         self.estimate: Tensor | None = None
+
+    @property
+    def only_in_latents(self) -> bool:
+        return isinstance(self.projection, InLatents) and not self.projection.fades_seams
 
     def encoder(self, features: Tensor) -> Tensor:
         """Edges enter beside the noisy latents, through the same first convolution."""

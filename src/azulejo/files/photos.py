@@ -48,7 +48,8 @@ def read_photo(path: Path, reduction: int = 1) -> NDArray[np.uint8]:
         for top in range(0, image.height, rows):
             strip = image.crop((0, top, image.width, min(top + rows, image.height))) if rows < image.height else image
             srgb = _to_srgb(strip)
-            pixels[top // remaining : (top + rows) // remaining] = srgb.reduce(remaining) if remaining > 1 else srgb
+            reduced = srgb.reduce(remaining) if remaining > 1 else srgb
+            pixels[top // remaining : (top + rows) // remaining] = np.asarray(reduced)
         return pixels
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Literal
+from typing import Final, Literal
 
 from azulejo.geometry import tolerant
 from azulejo.metrics import colour, fidelity, structure
@@ -30,7 +30,7 @@ def _sym_tolerant(sample: Sample) -> float:
     return tolerant.group_score(tolerant.move_scores(sample.image.picture, sample.group), sample.group)
 
 
-_STUDY = ("measures",)
+_STUDY: Final = ("measures",)
 _ENTRIES = (
     Measure("csci", "CSCI", "0 to 1", "higher", tables=_STUDY),
     Measure(

@@ -50,7 +50,7 @@ def drawing(name: str, pictures: Sequence[Picture], reconstructs: Picture | None
 
 
 def structure_cost(name: str, structured: Sequence[Picture], plain: Sequence[Picture]) -> Finding:
-    own, others = (np.mean([detail(luma(picture)) for picture in pictures]) for pictures in (structured, plain))
+    own, others = (float(np.mean([detail(luma(one)) for one in pictures])) for pictures in (structured, plain))
     kept, colour = own / max(others, 1e-9), _chroma_ratio(structured, plain)
     return Finding(
         f"{name}: structure",

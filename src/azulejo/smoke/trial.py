@@ -12,7 +12,7 @@ from azulejo.compute import Batches
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.inpainting import inpaint
 from azulejo.diffusion.models import Backbone, load_controlnet
-from azulejo.diffusion.settings import Guides, Hint, Sampling, Task
+from azulejo.diffusion.settings import Guides, Hint, Sampling, Task, with_trigger
 from azulejo.files.png import Picture
 from azulejo.smoke import findings
 from azulejo.smoke.findings import Finding
@@ -103,7 +103,7 @@ class Trial:
         controlnets: dict[Hint, Any] = {
             entry.hint: load_controlnet(self.controlnet_paths[entry.hint], backbone) for entry in setup.guides.control
         }
-        prompt = ", ".join(filter(None, [setup.trigger, subject.prompt]))
+        prompt = with_trigger(setup.trigger, subject.prompt)
         return Generator(backbone, replace(subject, prompt=prompt), self.sampling, setup.guides, controlnets)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from azulejo.diffusion.settings import with_trigger
 from azulejo.files import digest
 from azulejo.files.atomic import link
 from azulejo.files.png import Picture, read_png, stored_settings, write_png
@@ -40,7 +41,7 @@ def run(
 ) -> Done:
     aligned, loaded, store, effort = read_tiles(tiles), Models(settings.models, models), Store(results), Effort()
     adapter_file, lora, orders = next(iter(adapter), None), settings.lora, []
-    adapter_hash = adapter_file and digest.of_file(adapter_file)
+    adapter_hash = digest.of_file(adapter_file) if adapter_file else None
     for samples in settings.sets:
         tile = aligned[samples.reference]
         recipe = settings.recipe(samples, tile, loaded.identities, adapter_hash, code)
@@ -54,7 +55,7 @@ def run(
     for order in orders:
         for seed in order.samples.seeds:
             image = order.samples.image(seed)
-            labels = {"image": image, "template": order.samples.template}
+            labels: dict[str, Any] = {"image": image, "template": order.samples.template}
             labels |= {"lora": lora.name if lora else "", "run": lora.run if lora else 0}
             images.append(
                 labels | {key: own for key, own in stored_settings(results / image).items() if key in _LISTED}
@@ -86,7 +87,7 @@ def _draw(
         for order in orders:
             recipe = order.recipe
             subject = Subject(
-                ", ".join(filter(None, [lora and lora.trigger, recipe["prompt"]])),
+                with_trigger(lora.trigger if lora else "", recipe["prompt"]),
                 recipe["size"],
                 recipe.get("group", "none"),
                 recipe.get("laying", "none"),
@@ -94,7 +95,7 @@ def _draw(
                 recipe["strength"],
             )
             generator = Generator(backbone, subject, settings.sampling, guides, controlnets)
-            unchanged = generator.priors is not None and generator.priors.in_latents
+            unchanged = generator.priors is not None and generator.priors.only_in_latents
             seeds = [seed for seed in order.missing if not (unchanged and _adopted(order, seed, results))]
             drawn = Batches(machine.batch_size or generator.fitting_batch()).over(seeds, generator.draw)
             facts = generator.facts()

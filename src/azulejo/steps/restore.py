@@ -8,6 +8,7 @@ import numpy as np
 
 from azulejo.collection.align import Photo
 from azulejo.diffusion.restoration import MAP_COLOURS, Mask, read_mask, restore_in_photo
+from azulejo.diffusion.settings import with_trigger
 from azulejo.files.png import Picture, write_png
 from azulejo.files.samples import read_samples, write_samples
 from azulejo.files.store import Store
@@ -87,7 +88,7 @@ def _invent(
     from azulejo.steps.device import device_of
     from azulejo.steps.loading import adapted_backbone
 
-    prompt = ", ".join(filter(None, [settings.lora and settings.lora.trigger, settings.prompt]))
+    prompt = with_trigger(settings.lora.trigger if settings.lora else "", settings.prompt)
     with device_of(machine, effort) as device:
         backbone = adapted_backbone(models, machine, device, adapter)
         return inpaint(backbone, prompt, settings.sampling, settings.size, settings.seed, picture, unknown)

@@ -1,6 +1,7 @@
 """Train one LoRA, unless the store has an adapter of the same tiles and settings."""
 
 from pathlib import Path
+from typing import Any
 
 from azulejo.errors import InputError
 from azulejo.files.atomic import write_json
@@ -55,7 +56,11 @@ def _train(
         backbone, examples = load_backbone(*models.backbone_paths()).place(device), as_examples(lessons, tiles, results)
         with effort.timing(2 * steps_left * training.tiles_per_step):
             factors, losses = train(backbone, examples, training, checkpoint, settings.half_precision)
-    record = {"stamp": stamp, "tiles": list(lessons), "designs": sorted({one.design for one in lessons.values()})}
+    record: dict[str, Any] = {
+        "stamp": stamp,
+        "tiles": list(lessons),
+        "designs": sorted({one.design for one in lessons.values()}),
+    }
     record |= {"backbone": models.identities["backbone"], "training": training.model_dump(mode="json")}
     loss_curve = write_json(kept.folder / "loss.json", {"stamp": stamp, "losses": losses})
     kept.seal([*save_adapter(factors, kept.folder, record), loss_curve])

@@ -4,6 +4,7 @@ from pathlib import Path
 from typing import Any
 
 from azulejo.collection.row import Row
+from azulejo.diffusion.settings import with_trigger
 from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.steps.settings.training import Lesson, LoraTraining
@@ -52,9 +53,9 @@ class Adapters:
             )
         examples = {
             row.id: Lesson(
-                caption=_with_trigger(lora.trigger, caption_of(row)),
+                caption=with_trigger(lora.trigger, caption_of(row)),
                 design=row.design,
-                label=_with_trigger(lora.trigger, f"{row.domain} tile, {row.motif} ornament"),
+                label=with_trigger(lora.trigger, f"{row.domain} tile, {row.motif} ornament"),
                 motif=row.motif,
             )
             for row in rows
@@ -78,7 +79,3 @@ class Adapters:
             wildcard=folder.removeprefix("lora/"),
         )
         return Adapter(name, run, job.key, lora.trigger, Path(config.results, job.outputs[0]), job, list(examples))
-
-
-def _with_trigger(trigger: str, text: str) -> str:
-    return f"{trigger}, {text}" if trigger else text

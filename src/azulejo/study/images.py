@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from azulejo.collection.row import Row
 from azulejo.collection.sources.folder import photos_in
+from azulejo.diffusion.settings import Task
 from azulejo.errors import InputError
 from azulejo.files import digest, paths
 from azulejo.steps.settings.drawing import Controls, Generation, SampleSet, ScaledLora
@@ -29,7 +29,7 @@ _STRUCTURE_VERSION = 2
 class ImageSet:
     """The samples of one method for one reference, strength and prompt."""
 
-    task: Any
+    task: Task
     name: str
     method: Method
     reference: Row
@@ -58,7 +58,7 @@ class Images:
         self,
         methods: dict[str, Method],
         references: Sequence[Row],
-        task: str,
+        task: Task,
         variants: Iterable[tuple[float | None, str]],
     ) -> list[ImageSet]:
         return [
@@ -149,9 +149,9 @@ class Images:
         guides, adapter = first.method.guides(first.task), first.adapter
         models = self.sources.backbone() | {entry.hint: self.sources.controlnet(entry.hint) for entry in guides.control}
         needs = {"tiles": list(dict.fromkeys(self.tiles.own_job(one.reference) for one in sets))}
-        lora = adapter and ScaledLora(
-            **adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale
-        )
+        lora = None
+        if adapter:
+            lora = ScaledLora(**adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale)
         jobs = []
         for start in range(0, config.samples, config.seeds_per_job):
             samples = range(start, min(start + config.seeds_per_job, config.samples))

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from azulejo.collection.check import check
 from azulejo.collection.inventory import Inventory
+from azulejo.diffusion.settings import Task
 from azulejo.errors import InputError
 from azulejo.files.paths import slug
 from azulejo.steps.settings.drawing import LoraInUse, Restoration
@@ -20,7 +21,7 @@ from azulejo.study.pins import Pins
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of
 
-TASKS = ("img2img", "text2img")
+TASKS: tuple[Task, ...] = ("img2img", "text2img")
 _SHOWN_PROBLEMS = 30
 _COPIES_FOR_RESTORING = 8
 

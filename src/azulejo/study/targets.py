@@ -31,10 +31,11 @@ class Targets:
         self.asked: set[str] = set()
         self.smoke, self.pocket = smoke_job(plan), pocket_job(plan.config.pocket, plan.sources.vae())
 
-    def ask_for(self, name: str) -> None:
-        if name not in self.experiments:
-            raise InputError(f"{name}: {self.impossible.get(name, f'there is no workflow/experiments/{name}.py')}")
-        self.asked.add(name)
+    def ask_for(self, *names: str) -> None:
+        for name in names:
+            if name not in self.experiments:
+                raise InputError(f"{name}: {self.impossible.get(name, f'there is no workflow/experiments/{name}.py')}")
+        self.asked.update(names)
 
     @cached_property
     def earlier_sections(self) -> list[str]:

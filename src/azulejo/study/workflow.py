@@ -40,7 +40,9 @@ class Study:
             sys.exit("Error: this Snakefile is from another azulejo; in its folder, run: azulejo upgrade .")
         # Names the run's folder to the Snakemake processes that the main one starts.
         self.variable = f"AZULEJO_RUN_{next(_NUMBERS)}"
-        self.invocation, self.planner, self.started = Invocation(sys.argv[1:]), None, False
+        self.invocation = Invocation(sys.argv[1:])
+        # None in the processes that the main one starts.
+        self.planner: Planner | None = None
         self.run = Path(os.environ.get(self.variable, ""))
         if self.variable in os.environ and self.run.is_dir() and Site.load(self.run).directory == os.getcwd():
             self.site = Site.load(self.run)
@@ -57,8 +59,8 @@ class Study:
 
         def inputs(_: Any) -> list[str]:
             with _stopping_cleanly():
-                for name in experiments if self.planner else ():
-                    self.planner.targets.ask_for(name)
+                if self.planner:
+                    self.planner.targets.ask_for(*experiments)
             return self._final_files()
 
         return inputs
@@ -78,7 +80,6 @@ class Study:
 
     def start(self) -> None:
         """For `onstart`."""
-        self.started = True
         if self.planner and not self.invocation.touches:
             with _stopping_cleanly():
                 # Jobs on a cluster or under conda have other cards or another torch, and check for themselves.

@@ -64,10 +64,11 @@ def run(row: str, model: Path, side: int, count: int, text2img: bool, scratch: P
         return list(Batches(generator.fitting_batch()).over(seeds, generator.draw))
 
     if row == "structure":
-        # The better of two rounds leaves out what a job does once, however many images it draws.
+        # This leaves out what a job does once, however many images it draws.
         choices = {"plain": guides, "structured": Guides(structure=Structure())}
         generators = {name: Generator(backbone, subject, sampling, own) for name, own in choices.items()}
-        seconds = in_turn({name: partial(one.draw, seeds) for name, one in generators.items()}, rounds=2)[0]
+        Generator(backbone, subject, Sampling(steps=3), guides).draw(seeds)
+        seconds = in_turn({name: partial(one.draw, seeds) for name, one in generators.items()})[0]
         print("plain {plain:.1f} s, structured {structured:.1f} s".format(**seconds))
         print(f"{seconds['structured'] / seconds['plain']:.2f} times")
         return

@@ -78,6 +78,8 @@ rule try_models:
         manifest=RESULTS / "jobs/try_models/models.json",
     log:
         RESULTS / "logs/try_models.log",
+    # A retry with more memory would hide what it is there to show.
+    retries: 0
     conda:
         ENV
     threads: THREADS

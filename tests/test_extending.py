@@ -44,6 +44,14 @@ def test_a_rule_of_one_s_own_never_reads_a_stale_table(own):
     assert "rule best_methods:" in output and "rule train_lora:" in output
 
 
+def test_an_edited_script_reruns_its_rule_and_a_touched_one_nothing(own):
+    script = own.path / "workflow/scripts/figures.py"
+    script.touch()
+    assert not own.planned()
+    script.write_text(script.read_text().replace("job.run(", "print('Drawing')\njob.run("))
+    assert rules(own.planned()) == {"figures", "report", "provenance"}
+
+
 def test_an_experiment_is_a_module_and_a_rule(own):
     arguments = follow(own, "An experiment")
     jobs = jobs_in(own.snakemake(*arguments))

@@ -1,7 +1,7 @@
 # Your site's account, partitions and other resources are under `cluster` in config/config.yaml.
 executor: slurm
 jobs: 50
-# Each retry asks for twice the memory and time.
+# The second try asks for twice the memory and time, and the third for three times.
 retries: 2
 slurm-requeue: true
 show-failed-logs: true

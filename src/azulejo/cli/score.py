@@ -1,6 +1,5 @@
 """`azulejo score`."""
 
-import os
 import sys
 from pathlib import Path
 from typing import Any
@@ -168,7 +167,7 @@ def _embed(pictures: dict[str, Picture], encoder: str, space: Space | None) -> l
                 f"the style space was fitted with the encoder {space.encoder}, not {encoder}; give that one as"
                 " --encoder"
             )
-    return embed_all(list(pictures), pictures.__getitem__, folder, Machine(threads=os.cpu_count() or 1), Effort())
+    return embed_all(list(pictures), pictures.__getitem__, folder, Machine(), Effort())
 
 
 def _write(images: pd.DataFrame, tiles: pd.DataFrame, space: Space, encoder: str, out: Path) -> None:

@@ -15,7 +15,8 @@ class Machine(Strict):
     """How a step may work. Only `half_precision` bears on a result, and the settings that it bears on repeat it."""
 
     device: Literal["auto", "cpu", "gpu"] = "auto"
-    threads: int = 1
+    # 0 leaves the number to torch.
+    threads: int = 0
     batch_size: int | None = None
     half_precision: bool = True
     checkpoint_seconds: float = 60

@@ -5,15 +5,11 @@ from typing import Any
 
 from azulejo.files import digest
 from azulejo.files.manifest import read_manifest
-from azulejo.files.paths import slug
 from azulejo.files.png import Picture, intact_settings, read_png, write_png
 from azulejo.geometry.laying import copy_wedge
 from azulejo.steps.contract import Done, Models
-from azulejo.steps.settings.drawing import Controls
+from azulejo.steps.settings.drawing import Controls, mirrored_image, repeated_images
 from azulejo.steps.tile import read_tiles
-
-# CSCI needs a set of images.
-_COPIES = 3
 
 
 def run(settings: Controls, tiles: list[Path], images: list[Path], models: dict[str, Path], results: Path) -> Done:
@@ -29,7 +25,7 @@ def run(settings: Controls, tiles: list[Path], images: list[Path], models: dict[
         made.append(record | {"image": image})
 
     for source in sources if "mirrored" in settings.kinds and tile.group != "none" else ():
-        image = source["image"].replace(f"/{source['task']}/{source['method']}/", f"/{source['task']}/mirrored/", 1)
+        image = mirrored_image(source["image"])
         labels = {key: value for key, value in source.items() if key != "image"}
         keep(image, copy_wedge(read_png(results / source["image"]), tile.group), labels | {"method": "mirrored"})
     if any(source["task"] == "img2img" for source in sources):
@@ -37,8 +33,8 @@ def run(settings: Controls, tiles: list[Path], images: list[Path], models: dict[
             picture = reference if kind == "copy" else _round_trip(Models(settings.models, models), reference)
             labels = {"task": "img2img", "method": kind, "reference": name}
             labels |= {"strength": None, "prompt": "", "template": "", "seed": None}
-            for number in range(_COPIES):
-                keep(f"images/img2img/{kind}/{slug(name)}/{number}.png", picture, labels)
+            for image in repeated_images(kind, name):
+                keep(image, picture, labels)
     return Done([results / image["image"] for image in made], {"images": made})
 
 

@@ -23,6 +23,11 @@ def code_digest(module: str | Path) -> str:
     return digest.of_data(digests)
 
 
+def own_digest(source: Path) -> str:
+    """Of one file, without what it imports."""
+    return _read(source)[0]
+
+
 def _source(module: str) -> Path:
     return PACKAGE.joinpath(*module.split(".")[1:]).with_suffix(".py")
 

@@ -16,10 +16,10 @@ _LONG_AGO = 10**9
 
 
 class DueFiles:
-    def __init__(self, folder: Path, freshness: Freshness, scripts: Path) -> None:
+    def __init__(self, folder: Path, freshness: Freshness) -> None:
         self.freshness, self.results = freshness, freshness.results
         self.folder = folder / digest.of_data(str(self.results))
-        self.scripts_changed = max((path.stat().st_mtime_ns for path in scripts.glob("*.py")), default=0)
+        self.scripts_changed = max((path.stat().st_mtime_ns for path in freshness.scripts.glob("*.py")), default=0)
         # For each current job that was settled, the time of its newest output.
         self.newest: dict[Job, int] = {}
 

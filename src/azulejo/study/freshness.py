@@ -8,6 +8,7 @@ from pathlib import Path
 
 from azulejo.collection.inventory import Inventory
 from azulejo.files.manifest import Manifest, find_manifest, listing
+from azulejo.study.code import own_digest
 from azulejo.study.job import Job
 
 # The rules whose results of format 1 are taken over. The others are cheap, and are done again.
@@ -15,16 +16,21 @@ _ADOPTED = ("fetch", "align_reference", "align_tiles", "train_lora", "generate",
 
 
 class Freshness:
-    def __init__(self, results: Path, inventory: Inventory) -> None:
-        self.results, self.inventory = results, inventory
+    def __init__(self, results: Path, inventory: Inventory, scripts: Path) -> None:
+        self.results, self.inventory, self.scripts = results, inventory, scripts
         self.stored, self.damaged, self.fault = cache(self._stored), cache(self._damaged), cache(self._fault)
+
+    def script_digest(self, job: Job) -> str:
+        """An edited script reruns its jobs, but is no part of their keys, so they still find what the store has."""
+        return own_digest(self.scripts / f"{job.step.rpartition('.')[2]}.py")
 
     def accept(self, job: Job) -> None:
         """Take a stale job's files for current, as they are. What it needs must have been accepted first."""
         manifest, needs = find_manifest(self.results / job.manifest), self._on_disk(job.upstream)
         if manifest and needs is not None and all((self.results / name).is_file() for name in manifest.files):
             files = listing((self.results / name for name in manifest.files), self.results)
-            accepted = replace(manifest, key=job.key, files=files, needs=needs, run=manifest.run | {"touched": True})
+            run = manifest.run | {"touched": True, "script": self.script_digest(job)}
+            accepted = replace(manifest, key=job.key, files=files, needs=needs, run=run)
             accepted.save(self.results / job.manifest)
 
     def _on_disk(self, jobs: list[Job]) -> dict[str, str] | None:
@@ -60,7 +66,7 @@ class Freshness:
         """Why it has to run: `new`, `changed`, `upstream` or `damaged`. Empty if it is current."""
         if (manifest := self.stored(job)) is None:
             return "new"
-        if manifest.key != job.key:
+        if manifest.key != job.key or manifest.run.get("script") not in (None, self.script_digest(job)):
             return "changed"
         if any(map(self.fault, job.upstream)):
             return "upstream"

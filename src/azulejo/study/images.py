@@ -10,7 +10,7 @@ from azulejo.collection.sources.folder import photos_in
 from azulejo.diffusion.settings import Task
 from azulejo.errors import InputError
 from azulejo.files import digest, paths
-from azulejo.steps.settings.drawing import Controls, Generation, SampleSet, ScaledLora
+from azulejo.steps.settings.drawing import Controls, Generation, SampleSet, ScaledLora, mirrored_image, repeated_images
 from azulejo.steps.settings.sources import Importing
 from azulejo.study.adapters import Adapters
 from azulejo.study.config import Config, Method
@@ -108,10 +108,11 @@ class Images:
             }
             name, models = paths.slug(reference.id), self.sources.backbone() if "autoencoded" in kinds else {}
             settings = Controls(kinds=kinds, models=identities(models))
-            prefixes = tuple(f"images/{task}/{kind}/{name}/" for task in ("img2img", "text2img") for kind in kinds)
-            load = self.config.samples * len(plain) + 1
-            job = Job("controls", name, settings, needs, models=models, prefixes=prefixes, load=load)
-            yield self._measurement(f"controls.all/{name}", [job], [reference], load + 2 * len(kinds))
+            files = [image for kind in kinds if kind != "mirrored" for image in repeated_images(kind, reference.id)]
+            files += [mirrored_image(image) for job in needs["images"] for image in job.files if "mirrored" in kinds]
+            load = len(files)
+            job = Job("controls", name, settings, needs, models=models, files=files, load=load)
+            yield self._measurement(f"controls.all/{name}", [job], [reference], load)
 
     def outside(self) -> Iterator[Measurement]:
         """A subfolder named after a reference holds its images; loose images count for every reference."""

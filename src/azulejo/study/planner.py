@@ -38,13 +38,13 @@ class Planner:
         self.results, self.run = Path(config.results), run
         self.earlier = read_record(self.results) if self.results.is_dir() else Record()
         self.plan = Plan(config, inventory, Path(os.path.relpath(folder)), self.earlier.pins)
-        self.freshness = Freshness(self.results, inventory)
+        self.freshness = Freshness(self.results, inventory, folder / "workflow/scripts")
         self.targets = Targets(self.plan, modules, Forecast(self.freshness))
         rows = self.plan.ingest.settings.rows
         self.record = Record(config.model_dump(mode="json"), tile_records(rows), self.plan.pins.versions)
         guards.refuse_foreign_files(self.results)
         guards.refuse_other_study(self.results, self.earlier, self.record)
-        self.due = DueFiles(STATE / "due", self.freshness, folder / "workflow/scripts")
+        self.due = DueFiles(STATE / "due", self.freshness)
         conditions = [config.backbone.size, config.compute.device, config.compute.threads]
         self.timings = Timings(self.results, conditions, config.compute.seconds_per_step)
         # The jobs that Snakemake has asked about, and when each stale one's manifest was last written.
@@ -181,7 +181,7 @@ class Planner:
             "key": job.key,
             "step": job.step,
             "code": job.code,
-            "load": job.load,
+            "script": self.freshness.script_digest(job),
             "package": str(PACKAGE.parent),
             "run": str(self.run),
             "results": self.config.results,

@@ -82,7 +82,12 @@ class RunningJob:
 
     def _record(self, done: Done) -> None:
         seconds, effort = time.monotonic() - self.started, done.effort or Effort(1)
-        run = {"code": self.code, "threads": self.snakemake.threads, "seconds": round(seconds, 1)}
+        run = {
+            "code": self.code,
+            "script": self.ticket["script"],
+            "threads": self.snakemake.threads,
+            "seconds": round(seconds, 1),
+        }
         run |= {"device": effort.device, "peak_mb": peak_mb(), "packages": _versions(), **done.notes}
         files, declared = listing(done.files, self.results), set(map(Path, self.snakemake.output))
         outputs = [name for name in files if self.results / name in declared]

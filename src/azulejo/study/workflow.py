@@ -182,10 +182,10 @@ class Jobs:
         return ticket | {"machine": ticket["machine"] | {"threads": threads}}
 
     def memory(self, wildcards: Any, attempt: int) -> int:
-        return int(self._planned(wildcards).mem_mb * 2 ** (attempt - 1))
+        return int(self._planned(wildcards).mem_mb * attempt)
 
     def minutes(self, wildcards: Any, attempt: int) -> int:
-        return int(self._planned(wildcards).minutes * 2 ** (attempt - 1))
+        return int(self._planned(wildcards).minutes * attempt)
 
     def _planned(self, wildcards: Any) -> Order:
         order = self.order_of(wildcards)

@@ -8,6 +8,7 @@ from pydantic import Field
 
 from azulejo.diffusion.settings import Guides, Sampling, Task
 from azulejo.files import digest
+from azulejo.files.paths import slug
 from azulejo.geometry.laying import default_laying
 from azulejo.geometry.square import class_of
 from azulejo.steps.tile import Tile
@@ -88,6 +89,17 @@ def format_1_stamp(recipe: Mapping[str, Any], seed: int) -> str:
 class Controls(Strict):
     kinds: tuple[str, ...]
     models: dict[str, str]
+
+
+def mirrored_image(image: str) -> str:
+    """Where the control `mirrored` puts its version of a method's image."""
+    top, task, _, rest = image.split("/", 3)
+    return f"{top}/{task}/mirrored/{rest}"
+
+
+def repeated_images(kind: str, reference: str) -> list[str]:
+    """Where the other controls put their one picture, three times over, as CSCI needs a set."""
+    return [f"images/img2img/{kind}/{slug(reference)}/{number}.png" for number in range(3)]
 
 
 class Restoration(Strict):

@@ -68,6 +68,6 @@ def test_an_old_driver_is_named_with_what_mends_it(driver, version, capability, 
 def test_snakemake_names_the_driver_before_any_work(least, driver):
     driver("535.183.01", "8.0")
     least.configure(compute={"device": "gpu"}, samples=4)
-    before = least.stamps("**/*.*")
+    before = sorted(least.results.rglob("*"))
     assert "pip install torch==" in least.snakemake("-c1", check=False)
-    assert least.stamps("**/*.*") == before
+    assert sorted(least.results.rglob("*")) == before

@@ -86,10 +86,11 @@ def test_outdated_results_move_whole_into_the_history(least, open_page):
 def test_damage_that_keeps_a_file_s_size_is_noticed_and_mended(least, name):
     path = least.results / (least.table("metrics")["image"][0] if name == "image" else name)
     shutil.rmtree(least.results / "store")
-    content = path.read_bytes()
+    content, pixels = path.read_bytes(), read_png(path) if name == "image" else None
     path.write_bytes(content[: -len(content) // 3].ljust(len(content), b"\0"))
     assert f"1 result is missing or edited, such as {path.relative_to(least.results)}" in least.snakemake("-c1")
-    assert path.read_bytes() == content
+    # An image that is drawn by itself can differ by a level from the same in a batch.
+    assert path.read_bytes() == content if pixels is None else np.abs(read_png(path) - pixels.astype(int)).max() <= 1
 
 
 def test_an_image_that_was_retouched_and_kept_its_settings_is_noticed(least):

@@ -46,12 +46,12 @@ def test_training_tiles(study, painted, change):
         study.write_rows([row for row in study.rows() if row["id"] != "floral-09"])
     else:
         study.edit("floral-09", corners="60 30 330 30 330 300 60 300")
-    jobs, tiles, base = study.planned(), study.stamps("tiles/*"), study.stamps("**/base/**/*.*")
+    jobs, tiles, base = study.planned(), study.stamps("tiles/*"), study.stamps("images/*/base/**/*.png")
     assert_lora_and_what_follows(jobs)
     assert study.run() == jobs
     changed = {path.stem for path, _ in tiles.items() ^ study.stamps("tiles/*").items()}
     assert changed == {"new {tile} 澳" if change == "added" else "floral-09"}
-    assert study.stamps("**/base/**/*.*") == base
+    assert study.stamps("images/*/base/**/*.png") == base
     assert ("floral-09" in set(study.table("tiles")["id"])) == (change != "removed")
 
 

@@ -6,10 +6,13 @@ import pytest
 from scipy import stats
 from scipy.spatial.distance import cdist
 
+from azulejo.metrics.catalog import MEASURES
 from azulejo.metrics.claims import judge_claims
 from azulejo.metrics.csci import with_log_csci
 from azulejo.metrics.intervals import by_unit, difference, estimate, holm
-from azulejo.metrics.summary import COMPARED, UNCLEAR, compare, summarise
+from azulejo.metrics.summary import UNCLEAR, compare, summarise
+
+COMPARED = [name for name, measure in MEASURES.items() if measure.compared]
 
 LABELS = {"task": "img2img", "strength": 0.35, "prompt": "", "run": 0, "valid": True}
 

@@ -24,8 +24,8 @@ _BROAD, _DAMPING, _GRAIN = 0.02, 0.3, 1.15
 _FOLDING_LEVELS = (1.7, 0.9, 0.3)
 # A fold costs up to three denoising steps, so this many steps pay for one.
 _STEPS_PER_FOLD = 4
-# In latents: how far a fold fades while the UNet can still mend the blur, and in the last pixel step.
-_FEATHER, _LAST_FEATHER = 0.25, 0.1
+# As shares of the side: how far a fold fades while the UNet can still mend the blur, and in the last pixel step.
+_FEATHER, _LAST_FEATHER = 1 / 64, 1 / 160
 # A latent stays as it is if this share of its pixels did.
 _UNTOUCHED = 0.95
 
@@ -70,7 +70,7 @@ class InLatents:
         return crop(self.backbone.decode(latents), self.margin * self.backbone.factor)
 
     def finish(self, tiles: Tensor) -> Tensor:
-        return _fade_seams(tiles, self.block, self.backbone.factor) if self.fades_seams else tiles
+        return _fade_seams(tiles, self.block) if self.fades_seams else tiles
 
 
 class ThroughPixels:
@@ -106,7 +106,7 @@ class ThroughPixels:
     def finish(self, tiles: Tensor) -> Tensor:
         if self.settings.exact:
             return self._fold(tiles, _LAST_FEATHER)[0]
-        return _fade_seams(tiles, self.open_wall, self.backbone.factor)
+        return _fade_seams(tiles, self.open_wall)
 
     def _refold(self, clean: Tensor) -> Tensor:
         tiles, own_share = self._fold(self.decode(clean), _FEATHER)
@@ -121,15 +121,15 @@ class ThroughPixels:
         tiles = tiles.clamp(-1, 1)
         if self.sectors is None:
             self.sectors = richest_sectors(tiles, self.group)
-        return fold(tiles, self.sectors, self.group, self.open_wall, feather * self.backbone.factor)
+        return fold(tiles, self.sectors, self.group, self.open_wall, feather * min(tiles.shape[2:]))
 
 
 Projection = InLatents | ThroughPixels
 
 
-def _fade_seams(tiles: Tensor, block: Module | None, factor: int) -> Tensor:
+def _fade_seams(tiles: Tensor, block: Module | None) -> Tensor:
     whole = torch.ones(len(tiles), 1, *tiles.shape[2:])
-    return fold(tiles.clamp(-1, 1), whole, "none", block, _LAST_FEATHER * factor)[0]
+    return fold(tiles.clamp(-1, 1), whole, "none", block, _LAST_FEATHER * min(tiles.shape[2:]))[0]
 
 
 def _broad_waves(batch: Tensor) -> Tensor:

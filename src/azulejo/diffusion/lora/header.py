@@ -4,9 +4,19 @@ import json
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel, FiniteFloat
 from safetensors import SafetensorError, safe_open
 
 from azulejo.errors import InputError
+from azulejo.files.atomic import read_json
+
+
+class PeftSettings(BaseModel):
+    """Those of peft's settings that decide an adapter's strength."""
+
+    lora_alpha: FiniteFloat | None = None
+    alpha_pattern: dict[str, FiniteFloat] | None = None
+    use_rslora: bool | None = None
 
 
 def read_metadata(path: Path) -> dict[str, str]:
@@ -36,6 +46,20 @@ def peft_config_of(path: Path) -> Path | None:
             ' file beside it, or write one such as {"lora_alpha": 8}'
         )
     return config
+
+
+def peft_settings(path: Path, network: str) -> PeftSettings:
+    """For `unet` or `text_encoder`. peft keeps them in a file beside the adapter, and diffusers in its metadata."""
+    config = peft_config_of(path)
+    try:
+        stated = read_json(config) if config else json.loads(read_metadata(path).get("lora_adapter_metadata", "{}"))
+        settings = PeftSettings(**{key.removeprefix(f"{network}."): value for key, value in stated.items()})
+    except (ValueError, AttributeError) as error:
+        reason = " ".join(str(error).splitlines()[:3])
+        raise InputError(f"{config or path} does not hold peft's settings ({reason}); restore it") from None
+    if config and settings.lora_alpha is None:
+        raise InputError(f"{config} has no lora_alpha, which is the adapter's strength; restore it")
+    return settings
 
 
 def _header(path: Path) -> tuple[dict[str, str], list[str]]:

@@ -3,12 +3,10 @@
 diffusers translates the names. Its loaders pass over what they cannot use, so every key is accounted for here.
 """
 
-import json
 import re
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
-from typing import Any
 
 from diffusers.loaders import StableDiffusionLoraLoaderMixin
 from diffusers.utils import convert_state_dict_to_peft, convert_unet_state_dict_to_peft
@@ -17,9 +15,8 @@ from peft.utils.other import get_pattern_key
 from safetensors.torch import load_file
 from torch import Tensor
 
-from azulejo.diffusion.lora.header import peft_config_of, read_metadata
+from azulejo.diffusion.lora.header import PeftSettings, peft_settings
 from azulejo.errors import InputError
-from azulejo.files.atomic import read_json
 
 _OTHER_KINDS = {
     "dora_scale|lora_magnitude": "a DoRA",
@@ -43,7 +40,8 @@ class Update:
 
 def read_adapter(path: Path) -> dict[str, Update]:
     """The updates by layer, such as `unet.conv_in` or `text_encoder.encoder.layers.0.mlp.fc1`."""
-    settings, stored = _peft_settings(path), load_file(path)
+    settings = {network: peft_settings(path, network) for network in ("unet", "text_encoder")}
+    stored = load_file(path)
     for marks, kind in _OTHER_KINDS.items():
         if key := next((key for key in stored if re.search(marks, key)), None):
             raise InputError(f"{path} is {kind} (it has {key}); give a plain LoRA made for this backbone")
@@ -91,17 +89,9 @@ def _with_peft_names(stored: dict[str, Tensor]) -> dict[str, Tensor]:
     }
 
 
-def _peft_settings(path: Path) -> dict[str, Any]:
-    """peft keeps alpha in a file beside the adapter, and diffusers in its metadata, if at all."""
-    metadata = read_metadata(path)
-    if config := peft_config_of(path):
-        return dict(read_json(config))
-    return dict(json.loads(metadata.get("lora_adapter_metadata", "{}")))
-
-
-def _strength(settings: dict[str, Any], layer: str, rank: int) -> float:
-    owner, _, name = layer.partition(".")
-    own = {key.removeprefix(f"{owner}."): value for key, value in settings.items()}
-    patterns = {key.removeprefix("text_model."): alpha for key, alpha in (own.get("alpha_pattern") or {}).items()}
-    alpha = patterns.get(get_pattern_key(patterns, name), own.get("lora_alpha", rank))
-    return float(alpha / (rank**0.5 if own.get("use_rslora") else rank))
+def _strength(settings: dict[str, PeftSettings], layer: str, rank: int) -> float:
+    network, _, name = layer.partition(".")
+    own = settings[network]
+    patterns = {key.removeprefix("text_model."): alpha for key, alpha in (own.alpha_pattern or {}).items()}
+    alpha = patterns.get(get_pattern_key(patterns, name), rank if own.lora_alpha is None else own.lora_alpha)
+    return float(alpha / (rank**0.5 if own.use_rslora else rank))

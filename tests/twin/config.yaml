@@ -30,6 +30,15 @@ training:
   palette_weight: 0
   keep_layout_from: null
 
+# On 16 x 16 latents, a longer shrink or a stronger hint of lines leaves only blotches.
+methods:
+  lora_shrink:
+    shrink: {share: 0.15}
+  lora_controlnet:
+    control:
+      - {hint: tile, scale: 0.8, tasks: [img2img]}
+      - {hint: canny, scale: 0.3, tasks: [text2img]}
+
 # At 7.5 a UNet this small burns its colours.
 sampling:
   guidance: 5

@@ -1,6 +1,7 @@
 """The painted pictures that the pocket model learns from."""
 
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import cv2
@@ -19,7 +20,8 @@ def design_at(index: int) -> Design:
 
 
 def paint_corpus(count: int, path: Path, workers: int) -> None:
-    with ProcessPoolExecutor(workers, initializer=cv2.setNumThreads, initargs=(1,)) as pool:
+    # Any other way of starting a worker would run the job's script again.
+    with ProcessPoolExecutor(workers, get_context("fork"), cv2.setNumThreads, (1,)) as pool:
         pictures = np.stack(list(pool.map(_picture_at, range(count), chunksize=50)))
     with replacing(path) as scratch, scratch.open("wb") as file:
         np.save(file, pictures)

@@ -76,7 +76,7 @@ def test_the_target_builds_a_model_that_loads_and_leaves_the_shipped_one(tmp_pat
 def test_the_twin_s_config_builds_a_model_for_the_published_vae(tmp_path):
     config = yaml.safe_load((TWIN / "config.yaml").read_text())
     brief = {"pictures": 12, "text_steps": 2, "unet_steps": 2, "controlnet_steps": 2, "recipe": {"batch": 4}}
-    study = Folder.new(tmp_path, config, {"results": "results", "pocket": brief})
+    study = Folder.new(tmp_path, config, {"results": "results", "sampling": {"steps": 20}, "pocket": brief})
     study.run("pocket")
     for part in ("unet/config.json", "controlnet/config.json", "scheduler/scheduler_config.json"):
         built, shipped = (json.loads((top / part).read_text()) for top in (study.results / "pocket_build/model", TWIN))

@@ -13,8 +13,8 @@ controlnets:
   lineart: tests/twin/controlnet
 
 compute:
-  model_memory_mb: 3000
-  seconds_per_step: 0.2
+  model_memory_mb: 4000
+  seconds_per_step: 0.3
 
 # As in config/sd15.yaml.
 training:

@@ -23,6 +23,10 @@ class Sampling(Strict):
         """How many steps run; the margin keeps 50 x 0.58 from rounding down to 28."""
         return self.steps if strength is None else math.floor(self.steps * strength + 1e-9)
 
+    def cost_at(self, strength: float | None) -> int:
+        """An image's work in steps, for estimates: those that run, and four more for decoding."""
+        return self.steps_at(strength) + 4
+
 
 class Shrink(Strict):
     factor: float = Field(default=2, gt=1, le=4)

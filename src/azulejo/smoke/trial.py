@@ -80,7 +80,7 @@ class Trial:
         batches = Batches(min(batch_size or generator.fitting_batch(), most))
         started = time.perf_counter()
         count = len(batches.attempt(lambda size: generator.draw(range(size))))
-        return (time.perf_counter() - started) / count / generator.facts()["steps_run"], count
+        return (time.perf_counter() - started) / count / self.sampling.cost_at(generator.subject.strength), count
 
     def restored(self, setup: Setup) -> Picture:
         """The reference with its middle drawn again by masked diffusion."""

@@ -99,7 +99,7 @@ def _draw(
             seeds = [seed for seed in order.missing if not (unchanged and _adopted(order, seed, results))]
             drawn = Batches(machine.batch_size or generator.fitting_batch()).over(seeds, generator.draw)
             facts = generator.facts()
-            with effort.timing(len(seeds) * settings.units_per_image(order.samples)):
+            with effort.timing(len(seeds) * settings.sampling.cost_at(subject.strength)):
                 for seed, picture in zip(seeds, drawn, strict=True):
                     writes.append(writer.submit(_keep, order, seed, picture, facts, results))
                     # A full disk stops the job now, not after the last image.

@@ -83,7 +83,7 @@ class Forecast:
                 if found != stamp and (found == older or (older != stamp and self.store.image(older).exists())):
                     doubtful += 1
                 elif found != stamp:
-                    units, drawn = units + settings.units_per_image(samples), drawn + 1
+                    units, drawn = units + settings.sampling.cost_at(samples.strength), drawn + 1
         return Workload(units or bool(doubtful), drawn, doubtful, drawn + new_pictures)
 
     def _adapter_hash(self, training: Job) -> str:

@@ -176,7 +176,7 @@ class Images:
                     models=models,
                     adapter=adapter,
                     files=[one.image(seed) for one in settings.sets for seed in one.seeds],
-                    load=len(samples) * sum(map(settings.units_per_image, settings.sets)),
+                    load=len(samples) * sum(config.sampling.cost_at(one.strength) for one in sets),
                 )
             )
         self.generated_by |= dict.fromkeys((one.folder for one in sets), jobs)

@@ -53,5 +53,5 @@ def smoke_job(plan: Plan) -> Job:
         {"pinned": {name: adapter.file for name, adapter in adapters.items() if not adapter.training}},
         models,
         files=[paths.SMOKE_FINDINGS, paths.SMOKE_SHEET],
-        load=images * (config.sampling.steps + 4) + 40 * len(examples) * config.training.tiles_per_step,
+        load=images * config.sampling.cost_at(None) + 40 * len(examples) * config.training.tiles_per_step,
     )

@@ -56,10 +56,6 @@ class Generation(Strict):
     # `structure` has a result version of its own, so that a change in it redraws no other method.
     structure_version: int | None = Field(default=None, exclude_if=is_none)
 
-    def units_per_image(self, samples: SampleSet) -> int:
-        """Its denoising steps, and four more for decoding."""
-        return self.sampling.steps_at(samples.strength) + 4
-
     def recipe(
         self, samples: SampleSet, tile: Tile, models: Mapping[str, str], adapter_hash: str | None, code: str
     ) -> dict[str, Any]:

@@ -11,22 +11,15 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
-import yaml
 
-from azulejo.cli.options import model_folder
 from azulejo.collection.align import Photo
 from azulejo.collection.row import Row
 from azulejo.collection.sheet import read_rows
-from azulejo.diffusion.lora.merge import merge_adapter
-from azulejo.diffusion.models import Backbone, load_backbone
-from azulejo.files.atomic import read_json
 from azulejo.files.png import Picture
 
 ROOT = Path(__file__).resolve().parent.parent
 SHARED = ROOT.parent / "shared"
 POCKET = ROOT / "data/pocket"
-TWIN = ROOT / "tests/twin"
 
 
 def shared(name: str) -> Path:
@@ -46,23 +39,6 @@ def real_tiles(side: int = 128) -> list[tuple[Row, Picture]]:
         photo, quad = Photo(row.image), np.array(row.corners)
         tiles.append((row, photo.cut(quad, photo.tile_size(quad, side))))
     return tiles
-
-
-def twin() -> Backbone:
-    """The small backbone on SD's published VAE, on the CPU."""
-    vae = yaml.safe_load((TWIN / "config.yaml").read_text())["backbone"]["vae"]
-    return load_backbone(TWIN, vae_path=model_folder(vae, "vae")).place(torch.device("cpu"))
-
-
-def study_backbone(results: Path, bfloat16: bool = False) -> Backbone:
-    """A finished study's backbone with its LoRA `azulejo`, on the CPU."""
-    named = read_json(results / "store/record.json")["config"]["backbone"]
-    backbone = load_backbone(ROOT / named["model"], vae_path=named["vae"] and model_folder(named["vae"], "vae"))
-    merge_adapter(backbone, results / "lora/azulejo/adapter.safetensors")
-    backbone.place(torch.device("cpu"))
-    if bfloat16:
-        torch.nn.Module.to(backbone.vae, torch.bfloat16)
-    return backbone
 
 
 def in_turn(sides: dict[str, Callable[[], Any]], rounds: int = 1) -> tuple[dict[str, float], dict[str, Any]]:

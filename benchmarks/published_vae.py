@@ -10,7 +10,8 @@ import argparse
 from pathlib import Path
 
 import numpy as np
-from common import real_tiles, twin
+from backbones import twin
+from common import real_tiles
 from restoration import disc
 
 from azulejo.diffusion.inpainting import inpaint

@@ -21,7 +21,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import torch
-from common import study_backbone
+from backbones import study_backbone
 
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.settings import Guides, Sampling, Structure

@@ -5,7 +5,7 @@ import pocket as benchmark
 import pytest
 import torch
 import yaml
-from common import TWIN
+from backbones import TWIN
 from studies import POCKET, Folder
 
 from azulejo.diffusion.checkpoint import Checkpoint

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pytest
 import torch
-from common import TWIN, twin
+from backbones import TWIN, twin
 
 from azulejo.diffusion.folding import fold, richest_sectors
 from azulejo.diffusion.generator import Generator, Subject

@@ -19,10 +19,11 @@ from common import ROOT
 from PIL import Image
 
 from azulejo.metrics.catalog import MEASURES
+from azulejo.metrics.comparisons import compare
 from azulejo.metrics.csci import csci_table
 from azulejo.metrics.distances import add_distances
 from azulejo.metrics.space import fit_space
-from azulejo.metrics.summary import compare, summarise
+from azulejo.metrics.summary import summarise
 from azulejo.pocket.painter.tile import paint, random_design
 
 
@@ -107,7 +108,7 @@ def scores(tile_count: int, image_count: int) -> None:
         **{
             name: rng.random(image_count)
             for name in MEASURES
-            if "dist" not in name and name not in ("csci", "nearest_train")
+            if "dist" not in name and name not in ("csci", "style_gap", "nearest_train")
         },
     )
     tracemalloc.start()

@@ -64,6 +64,11 @@ methods:
   #     - {hint: lineart, scale: 1.0, tasks: [text2img]}
 controls: [copy, autoencoded, mirrored]
 
+# The marked references get `samples` seeds. Other held-out designs join them, for the verdicts over all tiles.
+references: pooled
+pool:
+  designs: 16
+  samples: 2
 samples: 16
 sampling:
   steps: 20

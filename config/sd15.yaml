@@ -31,6 +31,8 @@ training:
   palette_weight: 0
   keep_layout_from: null
 
+pool:
+  designs: 30
 samples: 32
 seeds_per_job: 64
 sampling:

@@ -19,8 +19,8 @@ REAL_TILES = {
 }
 # Nothing is scored unless the leak check has passed.
 SPACE = {"space": RESULTS / "style_space.json", "leak_check": RESULTS / "jobs/leak_check/tiles.json"}
-TABLES = ["csci", "summary", "comparisons", "claims", "ranking", "real_values"]
-FIGURES = ["figure3_csci", "figure4_metrics", "text2img_metrics", "ranking"]
+TABLES = ["csci", "style_gap", "summary", "comparisons", "claims", "ranking", "real_values"]
+FIGURES = ["figure3_csci", "figure4_metrics", "text2img_metrics", "style_gap", "ranking"]
 
 
 rule listed_file:
@@ -32,7 +32,8 @@ rule listed_file:
     log:
         RESULTS / "logs/listed_file/{file}.log",
     wildcard_constraints:
-        file=r"(tiles|images|restored|smoke|report/tables)/.+|lora/.+/loss\.(pdf|png)"
+        file=r"(tiles|images|restored|smoke|report/tables)/.+|lora/.+/(loss\.(pdf|png)|strip\.png|checkpoints/.+)"
+        r"|figures/own_measures\.(pdf|png)"
         r"|experiments/(?!user_study/(rate\.html|key\.csv)).+",
     localrule: True
     conda:

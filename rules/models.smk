@@ -33,11 +33,12 @@ training = study.jobs_of("train_lora")
 
 
 rule train_lora:
-    """Train one LoRA."""
+    """Train one LoRA, or take a checkpoint from its whole training."""
     input:
         training.due,
         unpack(training.models),
         tiles=training.manifests("tiles"),
+        whole=training.manifests("whole"),
     output:
         adapter=RESULTS / "lora/{lora}/adapter.safetensors",
         kohya=RESULTS / "lora/{lora}/adapter.kohya.safetensors",
@@ -61,6 +62,35 @@ rule train_lora:
         ticket=training.ticket,
     script:
         "../workflow/scripts/train_lora.py"
+
+
+validating = study.jobs_of("validate_lora")
+
+
+rule validate_lora:
+    """Draw with each checkpoint of a LoRA, and measure its loss on the validation designs."""
+    input:
+        validating.due,
+        unpack(validating.models),
+        training=validating.manifests("training"),
+        tiles=validating.manifests("tiles"),
+    output:
+        manifest=RESULTS / "jobs/validate_lora/{lora}.json",
+    log:
+        RESULTS / "logs/validate_lora/{lora}.log",
+    conda:
+        ENV
+    threads: THREADS
+    resources:
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=validating.memory,
+        runtime=validating.minutes,
+    params:
+        settings=validating.settings,
+        ticket=validating.ticket,
+    script:
+        "../workflow/scripts/validate_lora.py"
 
 
 trial = study.jobs_of("try_models")

@@ -2,10 +2,10 @@ drawing = study.jobs_of("figures")
 
 
 rule figures:
-    """Draw Figures 3 and 4."""
+    """Draw Figures 3 and 4, and the style gap."""
     input:
         drawing.due,
-        **{name: RESULTS / f"{name}.parquet" for name in ("csci", "summary", "real_values", "ranking")},
+        **{name: RESULTS / f"{name}.parquet" for name in ("csci", "style_gap", "summary", "real_values", "ranking")},
         space=RESULTS / "style_space.json",
     output:
         [RESULTS / f"figures/{name}.pdf" for name in FIGURES],
@@ -35,10 +35,12 @@ rule report:
     """Write the page."""
     input:
         reporting.due,
-        tables=[RESULTS / f"{name}.parquet" for name in ("tiles", "metrics", *TABLES)],
+        tables=[RESULTS / f"{name}.parquet" for name in ("tiles", "metrics", "copies", *TABLES)],
         figures=[RESULTS / f"figures/{name}.png" for name in FIGURES],
         space=RESULTS / "style_space.json",
         losses=reporting.files("training", "loss.json"),
+        validations=reporting.manifests("validations"),
+        leaks=reporting.manifests("leaks"),
         restorations=reporting.manifests("restorations"),
         sections=reporting.manifests("sections"),
     output:

@@ -7,6 +7,8 @@ rule measures:
         measuring.due,
         images=measuring.manifests("images"),
         tiles=measuring.manifests("tiles"),
+        masks=measuring.sources("masks"),
+        own=measuring.sources("own"),
     output:
         table=RESULTS / "measures/{images}.parquet",
         manifest=RESULTS / "jobs/measures/{images}.json",
@@ -69,6 +71,7 @@ rule tile_measures:
     input:
         tile_measuring.due,
         tiles=tile_measuring.manifests("tiles"),
+        own=tile_measuring.sources("own"),
     output:
         table=RESULTS / "measures/tiles.parquet",
         manifest=RESULTS / "jobs/tile_measures/tiles.json",
@@ -179,16 +182,49 @@ rule distances:
         "../workflow/scripts/distances.py"
 
 
+checking = study.jobs_of("copy_check")
+
+
+rule copy_check:
+    """Look for copies of the training tiles among the images."""
+    input:
+        checking.due,
+        images=checking.manifests("images"),
+        tiles=checking.manifests("tiles"),
+    output:
+        copies=RESULTS / "copies.parquet",
+        sheet=report(RESULTS / "copies.csv", category="Tables"),
+        manifest=RESULTS / "jobs/copy_check/study.json",
+    log:
+        RESULTS / "logs/copy_check.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        **ON_CPU,
+        gpu=0,
+        mem_mb=checking.memory,
+        runtime=checking.minutes,
+    params:
+        settings=checking.settings,
+        ticket=checking.ticket,
+    script:
+        "../workflow/scripts/copy_check.py"
+
+
 aggregating = study.jobs_of("aggregate")
 
 
 rule aggregate:
-    """Compute CSCI, means and comparisons."""
+    """Compute CSCI, the style gap, means and comparisons."""
     input:
         aggregating.due,
         **REAL_TILES,
         **SPACE,
         metrics=RESULTS / "metrics.parquet",
+        measures=aggregating.files("measures"),
+        features=aggregating.files("features"),
+        copies=RESULTS / "copies.parquet",
     output:
         [RESULTS / f"{name}.parquet" for name in TABLES],
         [report(RESULTS / f"{name}.csv", category="Tables") for name in TABLES],

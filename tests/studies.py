@@ -25,6 +25,7 @@ SMALL = {
     "encoder": "encoder",
     "compute": {"device": "cpu"},
     "training": {"steps": 3, "tiles_per_step": 2, "learning_rate": 0.05},
+    "references": "marked",
     "samples": 3,
     "sampling": {"steps": 4},
     "noise": {"strengths": [0.35, 0.75]},

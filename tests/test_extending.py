@@ -26,7 +26,7 @@ def own(finished_folder, tmp_path):
 def follow(study, heading):
     """Add a section's code to its files, and return the arguments of its command."""
     text = PAGE.partition(f"## {heading}\n")[2].partition("\n## ")[0]
-    for name, code in re.findall(r"```python\n# Add to (\S+)\n(.*?)```", text, re.DOTALL):
+    for name, code in re.findall(r"```(?:python|yaml)\n# Add to (\S+)\n(.*?)```", text, re.DOTALL):
         (study.path / name).parent.mkdir(exist_ok=True)
         with (study.path / name).open("a") as file:
             file.write(f"\n\n{code}")
@@ -63,6 +63,28 @@ def test_an_experiment_is_a_module_and_a_rule(own):
     assert rules(own.planned()) == {"experiment", "report", "provenance"}
     own.configure(half_lora={"scal": 1})
     assert "did you mean 'scale'?" in own.refusal()
+
+
+def test_a_measure_of_one_s_own_is_a_function_whose_edit_reruns_scoring_only(own):
+    arguments = follow(own, "A measure of your own")
+    own.configure(methods={"base": {}})
+    own.snakemake(*arguments)
+    metrics, file = own.table("metrics"), own.path / "my_measures.py"
+    assert metrics["blueness"].between(0, 255).all() and (metrics["edge_error"] > 0).all()
+    assert own.table("summary").query("measure == 'blueness'")["low"].notna().all()
+    assert {"blueness", "edge_error"} < set(own.table("comparisons")["measure"])
+    assert "Blue over red" in (own.results / "report/tables/own.csv").read_text()
+    assert "figures/own_measures.png" in (own.results / "report/index.html").read_text()
+    (own.path / "scale.py").write_text("FACTOR = 2\n")
+    file.write_text("from scale import FACTOR\n" + file.read_text().replace("return ", "return FACTOR * "))
+    for factor in (2, 3):
+        (own.path / "scale.py").write_text(f"FACTOR = {factor}.{'0' * factor}\n")
+        assert not rules(own.run(*arguments)) & {"train_lora", "generate", "features", "tile_features", "copy_check"}
+        assert list(own.table("metrics")["blueness"]) == pytest.approx(list(factor * metrics["blueness"]))
+    file.write_text(file.read_text().replace("FACTOR * ", "FACTOR / 0 * "))
+    assert "the measure 'blueness' gave no number for" in own.refusal(*arguments)
+    file.write_text("")
+    assert "has no attribute 'blueness'" in own.snakemake("-n", *arguments, check=False)
 
 
 def test_a_measure_is_one_entry(own, tmp_path):

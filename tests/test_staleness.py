@@ -8,8 +8,8 @@ from PIL import Image
 from studies import POCKET, ROOT, rules
 
 SUMMARIES = {"distances", "aggregate", "figures", "report", "provenance"}
-COLLECTION = {"ingest", "collect", "leak_check", "tile_measures", "tile_features", "style_space"}
-MEASURING = {"measures", "features"}
+COLLECTION = {"ingest", "collect", "leak_check", "tile_measures", "tile_features", "style_space", "copy_check"}
+MEASURING = {"measures", "features", "copy_check"}
 LORA_METHODS = {"lora", "lora_shrink", "lora_controlnet", "structured"}
 OLD = (1_000_000_000, 1_000_000_000)
 
@@ -67,9 +67,8 @@ def test_a_held_out_tile_of_a_new_design(study, painted, role):
     add_tile(study, painted, role)
     own = {job for job in study.planned() if job.split("/")[0] not in SUMMARIES | COLLECTION}
     assert all("new_tile" in job or "held-out" in job for job in own)
-    assert rules(own) == (
-        {"align_reference", "generate", "controls"} | MEASURING if role == "reference" else {"align_tiles"}
-    )
+    drawing = {"align_reference", "generate", "controls", "measures", "features"}
+    assert rules(own) == (drawing if role == "reference" else {"align_tiles"})
 
 
 def test_a_method_added_and_one_removed(study):
@@ -144,7 +143,7 @@ def test_metric_code(study, tmp_path):
 
 def test_sampler_code(study, tmp_path):
     jobs = study.planned(PYTHONPATH=edited_package(tmp_path, "diffusion/sampler.py", "EDITED = 1\n"))
-    assert rules(jobs) == SUMMARIES | MEASURING | {"generate", "controls", "restore"}
+    assert rules(jobs) == SUMMARIES | MEASURING | {"generate", "controls", "restore", "validate_lora"}
 
 
 def test_a_copied_folder_with_comments_and_touched_files_has_nothing_to_do(study, tmp_path):

@@ -8,9 +8,10 @@ from scipy.spatial.distance import cdist
 
 from azulejo.metrics.catalog import MEASURES
 from azulejo.metrics.claims import judge_claims
+from azulejo.metrics.comparisons import TOO_FEW, UNCLEAR, compare
 from azulejo.metrics.csci import with_log_csci
 from azulejo.metrics.intervals import by_unit, difference, estimate, holm
-from azulejo.metrics.summary import UNCLEAR, compare, summarise
+from azulejo.metrics.summary import summarise
 
 COMPARED = [name for name, measure in MEASURES.items() if measure.compared]
 
@@ -84,7 +85,7 @@ def two_methods(gain):
     shared = rng.normal(5, 1, 12)
     parts = [
         pd.DataFrame(
-            dict.fromkeys(COMPARED[1:], 1.0)
+            dict.fromkeys(COMPARED[2:], 1.0)
             | {"cluster_dist": shared - shift + rng.normal(0, 0.02, 12), "method": name, "seed": range(12)}
         )
         for name, shift in (("base", 0), ("lora", gain))
@@ -94,12 +95,41 @@ def two_methods(gain):
 
 @pytest.mark.parametrize(("gain", "outcome"), [(0.1, "supported"), (-0.1, "contradicted"), (0, UNCLEAR)])
 def test_a_claim_is_judged_from_paired_differences(gain, outcome):
-    plain = dict.fromkeys(("lora", "shrink", "control", "structure", "lora_scale", "folder"))
+    plain = dict.fromkeys(("lora", "shrink", "control", "structure", "lora_scale", "checkpoint", "folder"))
     claims = judge_claims(compare(two_methods(gain), 1), {"base": plain, "lora": plain | {"lora": "azulejo"}})
-    assert claims[["claim", "verdict"]].to_numpy().tolist() == [["LoRA gives style", outcome]]
+    assert claims[["claim", "verdict"]].to_numpy().tolist() == [["LoRA keeps nearer to the input", outcome]]
 
 
 def test_infinite_and_invalid_values_break_no_mean():
     images = two_methods(0).assign(psnr=[np.inf, 0, *[30] * 10, *[np.inf] * 12], valid=[True, False, *[True] * 22])
     summary = summarise(images, 1, measures=["psnr"])
     assert summary[["mean", "n", "infinite"]].to_numpy().tolist() == [[30, 10, 1], [np.inf, 0, 12]]
+
+
+def verdict_on(measure, images):
+    return compare(images, 1).query("measure == @measure")["verdict"].iloc[-1]
+
+
+def test_a_csci_that_rises_by_sameness_alone_is_not_called_better():
+    alike = two_methods(0).assign(intra_dist=np.repeat([1.0, 0.2], 12))
+    assert verdict_on("csci", alike) == "higher from lower diversity alone"
+    assert verdict_on("csci", two_methods(0.1)) == "better"
+    free = two_methods(0.1).assign(task="text2img")
+    assert (verdict_on("csci", free), verdict_on("cluster_dist", free)) == ("higher", "lower")
+
+
+@pytest.mark.parametrize(("references", "outcome"), [(4, TOO_FEW), (12, UNCLEAR)])
+def test_an_undecided_pooled_test_says_whether_references_were_lacking(references, outcome):
+    assert (
+        verdict_on("cluster_dist", two_methods(0).assign(reference=[str(at % references) for at in range(24)]))
+        == outcome
+    )
+
+
+def test_no_interval_leaves_its_measure_s_range():
+    rng = np.random.default_rng(4)
+    images = two_methods(0).assign(reference=["a", "b"] * 12, seam_mse=[10, 5000] * 12, ssim=[0.1, 0.9] * 12)
+    summary = summarise(images.assign(sym=1 - rng.exponential(1, 24) * np.tile([0.01, 1], 12)), 1)
+    lowest, highest = np.array([MEASURES[name].range for name in summary["measure"]]).T
+    assert ((summary["low"] >= lowest) & (summary["high"] <= highest)).all()
+    assert summary.query("measure == 'seam_mse' and reference == ''")["low"].to_list() == [0, 0]

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from azulejo.metrics.cautions import cautions
+from azulejo.metrics.copies import COPY, nearest_copies
 from azulejo.metrics.csci import csci_table
 from azulejo.metrics.distances import add_distances
 from azulejo.metrics.measure import measure
@@ -30,7 +31,7 @@ def draw(painted):
 def tiles(draw):
     roles = ["reference"] + ["test"] * 4 + ["train"] * 7
     rows = [
-        features(draw(seed)) | {"design": f"d{seed}", "domain": "azulejo", "role": role}
+        features(draw(seed)) | {"design": f"d{seed}", "domain": "azulejo", "role": role, "image": f"t{seed}"}
         for seed, role in enumerate(roles)
     ]
     return pd.DataFrame(rows, [f"t{seed}" for seed in range(12)])
@@ -106,10 +107,13 @@ def test_each_way_of_cheating_is_exposed_and_honest_work_is_not(tiles, draw):
         "copy": [draw(0), *fresh],
         "collapse": [fresh[0]] * 4,
         "blur": [cv2.GaussianBlur(picture, (0, 0), 1.5) for picture in fresh],
-        "memorised": [draw(7), *fresh],
+        "memorised": [np.rot90(draw(7)[3:-5, 6:-2]).copy(), *fresh],
     }
     metrics = scored(sets, tiles)
-    assert dict(zip(sets, cautions(metrics, tiles, fit(tiles)), strict=True)) == {
+    unseen = {"image": tiles["image"][:5], "method": "unseen_tiles"}
+    copies = pd.concat([metrics[["image", "method"]], pd.DataFrame(unseen)])
+    scores, _ = nearest_copies([*sum(sets.values(), []), *map(draw, range(5))], map(draw, range(5, 12)))
+    assert dict(zip(sets, cautions(metrics, tiles, fit(tiles), copies.assign(flagged=scores > COPY)), strict=True)) == {
         name: name.replace("honest", "") for name in sets
     }
     csci = csci_table(metrics, fit(tiles)).set_index("method")["csci"]
@@ -130,3 +134,11 @@ def test_the_ranking_moves_with_the_weights_but_not_with_tau(tiles, draw):
 
 def test_a_saved_space_comes_back_with_its_id(tiles, tmp_path):
     assert load_space(fit(tiles).save(tmp_path / "space.json")).id == fit(tiles).id != fit(tiles[1:]).id
+
+
+def test_the_shortlist_of_a_large_collection_finds_what_the_full_search_finds(draw):
+    training = list(map(draw, range(100, 170)))
+    copies = [np.fliplr(tile[at % 9 : 54 + at % 9, 4:58]).copy() for at, tile in enumerate(training[::5])]
+    scores, places = nearest_copies([*copies, np.full((64, 64, 3), 90, np.uint8)], training)
+    assert list(places[:-1]) == list(range(0, 70, 5)) and (scores[:-1] > COPY).all() and scores[-1] < 0.1
+    assert scores[3] == pytest.approx(nearest_copies(copies[3:4], training[15:16])[0][0], abs=1e-5)

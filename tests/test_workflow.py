@@ -2,6 +2,7 @@ import json
 import re
 import shutil
 
+import cv2
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
@@ -9,7 +10,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from studies import LEAST, Folder, jobs_in
 
-from azulejo.files.png import stored_settings
+from azulejo.files.png import read_png, stored_settings
 
 METHODS = ["base", "lora", "lora_shrink", "lora_controlnet", "structured"]
 
@@ -106,7 +107,8 @@ def test_a_row_without_corners_is_found_or_set_aside(study):
         tiles["role"]["sky"] == "review"
         and b"sky" not in (study.results / "lora/azulejo/adapter.safetensors").read_bytes()[:3000]
     )
-    assert "set aside for review and take no part: sky" in (study.results / "report/index.html").read_text()
+    page = (study.results / "report/index.html").read_text()
+    assert "set aside for review and take no part: sky" in page and f"· {len(tiles) - 1} tiles ·" in page
 
 
 def test_an_outside_lora_gets_its_trigger_and_a_warning(study):
@@ -129,9 +131,49 @@ def test_a_pinned_space_keeps_scores_when_tiles_change(study):
 
 def test_training_runs_and_held_out_references_widen_the_design(study):
     study.configure(**LEAST, training_runs=2, references="held_out")
-    study.write_rows([row for row in study.rows() if row["domain"] != "mosaic"])
+    study.write_rows(study.rows()[:27])
     study.run()
     images, summary = study.table("metrics"), study.table("summary")
     assert images.groupby(["reference", "run"]).size().to_list() == [3] * 16 and images["picture"].is_unique
     pooled = summary.query("reference == '' and measure == 'csci'").iloc[0]
     assert pooled["low"] < pooled["mean"] < pooled["high"]
+
+
+def test_a_held_out_design_in_other_colours_is_listed_beside_its_copy(least):
+    Image.fromarray(255 - np.array(Image.open(least.path / "data/photos/scroll-02.jpg"))).save(
+        least.path / "data/red.png"
+    )
+    least.write_rows([*least.rows(), {"image": "red.png", "corners": "64 33 344 26 340 307 66 303"}])
+    least.run()
+    message = "tile 'red' is a near match of held-out tile 'scroll-02', colours aside"
+    assert message in (least.results / "logs/leak_check.log").read_text()
+    assert message.replace("'", "&#39;") in (least.results / "report/index.html").read_text()
+
+
+def test_a_masked_reference_is_not_scored_against_its_damage(finished):
+    row = finished.table("metrics").query("task == 'img2img' and reference == 'floral-01'").iloc[0]
+    image, tile, mask = (
+        read_png(finished.results / name)
+        for name in (row["image"], "tiles/floral-01.png", "restored/floral-01/mask.png")
+    )
+    errors = np.square(image.astype(float) - tile)
+    whole, intact = (
+        10 * np.log10(255**2 / own.mean())
+        for own in (errors, errors[cv2.resize(mask, (64, 64), interpolation=cv2.INTER_AREA)[..., 0] == 0])
+    )
+    assert abs(row["psnr"] - intact) < abs(row["psnr"] - whole) / 3
+
+
+def test_the_report_says_what_limits_it_and_calls_no_synthetic_tile_real(finished):
+    page = (finished.results / "report/index.html").read_text()
+    assert "The backbone is a toy" in page and "All 44 tiles are synthetic" in page and "too few references" in page
+    assert re.findall(r"[^.>]*\breal tiles?\b", page) == [" They say nothing about real tiles"]
+    assert set(finished.table("csci")["caveats"]) == {"toy backbone, synthetic tiles"}
+    priors = finished.table("claims").query("claim == 'Priors give structure'")
+    assert set(priors["verdict"]) == {"true by construction"} and priors["p_holm"].isna().all()
+
+
+def test_a_tile_laid_in_quarter_turns_is_judged_by_that_seam(finished):
+    real = finished.table("real_values").set_index("reference")
+    assert real["seam_laid"]["floral-01"] == real["seam_mse"]["floral-01"]
+    assert real["seam_laid"]["scroll-02"] < real["seam_mse"]["scroll-02"] / 2

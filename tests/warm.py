@@ -12,7 +12,9 @@ import sys
 import tempfile
 
 _PRELOADED = ["snakemake.cli", "snakemake.script", "azulejo.study.workflow", "azulejo.study.running", "pytest"]
-_PRELOADED += [f"azulejo.steps.{name}" for name in "try_models aggregate report ratings align restore figures".split()]
+_PRELOADED += [
+    f"azulejo.steps.{name}" for name in "try_models aggregate report ratings align restore figures copy_check".split()
+]
 _PRELOADED += [
     "azulejo.metrics.semantic",
     "transformers.models.dinov2.modeling_dinov2",

@@ -8,5 +8,8 @@ job.run(
     real=snakemake.input,
     space=snakemake.input.space,
     metrics=snakemake.input.metrics,
+    measures=snakemake.input.measures,
+    features=snakemake.input.features,
+    copies=snakemake.input.copies,
     folder=job.results,
 )

@@ -6,6 +6,7 @@ job.run(
     figures.run,
     settings=job.settings,
     csci=snakemake.input.csci,
+    style_gap=snakemake.input.style_gap,
     summary=snakemake.input.summary,
     real_values=snakemake.input.real_values,
     ranking=snakemake.input.ranking,

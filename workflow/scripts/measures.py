@@ -7,6 +7,8 @@ job.run(
     settings=job.settings,
     images=snakemake.input.get("images", []),
     tiles=snakemake.input.tiles,
+    masks=job.sources["masks"],
+    own=job.sources["own"],
     table=snakemake.output.table,
     results=job.results,
     code=job.code,

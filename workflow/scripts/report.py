@@ -8,6 +8,8 @@ job.run(
     tables=snakemake.input.tables,
     space=snakemake.input.space,
     losses=snakemake.input.losses,
+    validations=snakemake.input.validations,
+    leaks=snakemake.input.leaks[0],
     restorations=snakemake.input.restorations,
     sections=snakemake.input.sections,
     results=job.results,

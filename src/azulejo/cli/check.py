@@ -7,11 +7,11 @@ from pathlib import Path
 
 from azulejo.collection.align import Photo
 from azulejo.collection.check import check
-from azulejo.collection.duplicates import copies_between, leak_message
 from azulejo.collection.intake import cut
 from azulejo.collection.inventory import Inventory
+from azulejo.collection.leaks import lookalikes
 from azulejo.collection.proposals import Tile
-from azulejo.collection.row import HELD_OUT, Problem, Row
+from azulejo.collection.row import Problem, Row, sides_of_designs
 from azulejo.collection.sheet import to_csv
 from azulejo.geometry import tolerant
 
@@ -40,13 +40,6 @@ def _picture_problems(rows: list[Row]) -> Iterator[Problem]:
     for name, tile in tiles.items():
         if remark := tolerant.contradiction(tile.scores, tile.row.symmetry):
             yield Problem(tile.row.where, f"'{name}' is {remark}; look at its label and corners", fatal=False)
-    held = {row.design for row in rows if row.role in HELD_OUT}
-    training, held_out = (
-        [name for name in sorted(tiles) if (tiles[name].row.design in held) == wanted] for wanted in (False, True)
-    )
-    leaks = {
-        first: (second, likeness)
-        for first, second, likeness in copies_between(training, held_out, lambda name: tiles[name].picture)
-    }
-    for first, (second, likeness) in leaks.items():
-        yield Problem(tiles[first].row.where, leak_message(first, second, tiles[second].row.design, likeness))
+    sides = sides_of_designs(rows)
+    for one in lookalikes({row.id: (sides[row.design], row.design) for row in rows}, lambda name: tiles[name].picture):
+        yield Problem(tiles[one.first].row.where, one.message, one.is_leak)

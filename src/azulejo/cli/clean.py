@@ -40,7 +40,9 @@ def _unused(results: Path) -> list[Path]:
     configs = "".join(
         path.read_text(errors="replace") for pattern in ("*.y*ml", "config/*.y*ml") for path in Path().glob(pattern)
     )
-    bundles = [path for kind in ("adapters", "restorations", "features") for path in store.glob(f"{kind}/*")]
+    bundles = [
+        path for kind in ("adapters", "restorations", "validations", "features") for path in store.glob(f"{kind}/*")
+    ]
     found = [path for path in bundles if Bundle(path).sealed() and path.name not in configs]
     found += [*store.glob("images/*/*.png"), *store.glob("alignments/*.json")]
     return [path for path in found if path not in used]
@@ -59,7 +61,8 @@ def _described(path: Path, results: Path) -> str:
     if kind == "adapters":
         with suppress(InputError):
             record = training_record(path / paths.ADAPTER_FILES[0]) or {}
-            return f"Adapter {path} ({len(record['tiles'])} tiles, {record['training']['steps']} steps)"
+            steps = f"{record['step']} of " if "step" in record else ""
+            return f"Adapter {path} ({len(record['tiles'])} tiles, {steps}{record['training']['steps']} steps)"
         return f"Adapter {path} (damaged)"
     if kind == "images":
         return f"Images of {stored_settings(path).get('method', 'no known method')}"

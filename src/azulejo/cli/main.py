@@ -80,8 +80,11 @@ def align(
 @app.command()
 def score(
     images: Annotated[list[Path], typer.Argument(help="Images or folders. A folder's name is its images' method.")],
-    reference: Annotated[Path, typer.Option(help="The aligned tile to compare with.")],
     out: Out,
+    reference: Annotated[Path | None, typer.Option(help="The aligned tile that the images reconstruct.")] = None,
+    real: Annotated[
+        Path | None, typer.Option(help="A folder of cropped real tiles, or a sheet: adds the style gap to them.")
+    ] = None,
     space: Annotated[Path | None, typer.Option(help="A study's style_space.json.")] = None,
     symmetry: Symmetry = "",
     laying: Laying = "",
@@ -93,7 +96,21 @@ def score(
     """Measure images from anywhere, as the study measures its own."""
     from azulejo.cli.score import score_images
 
-    score_images(images, reference, out, space, symmetry, laying, "text2img" if text2img else "img2img", encoder)
+    score_images(images, reference, real, out, space, symmetry, laying, text2img, encoder)
+
+
+@app.command()
+def compare(
+    a: Annotated[Path, typer.Argument(help="A results folder, or a state in its history/.")],
+    b: Annotated[Path, typer.Argument(help="Another. Differences are B minus A.")],
+    out: Out,
+    space: Annotated[Path | None, typer.Option(help="A style_space.json; by default B's.")] = None,
+    encoder: Annotated[str | None, typer.Option(help="Where the space's encoder is, if it has moved.")] = None,
+) -> None:
+    """Did more tiles or other settings help? Scores two runs in one style space; trains and draws nothing."""
+    from azulejo.cli.compare import compare_runs
+
+    compare_runs(a, b, out, space, encoder)
 
 
 @app.command()

@@ -5,9 +5,10 @@ from pathlib import Path
 import numpy as np
 
 from azulejo.cli import options
-from azulejo.diffusion.restoration import COPIED, INVENTED, MAP_COLOURS, Mask, read_mask, restore
+from azulejo.diffusion.restoration import COPIED, INVENTED, MAP_COLOURS, restore
 from azulejo.errors import InputError
 from azulejo.files import digest
+from azulejo.files.masks import Mask, read_mask
 from azulejo.files.photos import photo_size, read_photo
 from azulejo.files.png import Picture, is_ours, stored_settings, write_png
 from azulejo.files.samples import read_samples, write_samples

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from azulejo.collection.inventory import Inventory
-from azulejo.collection.row import HELD_OUT, WHOLE, Problem, Row
+from azulejo.collection.row import WHOLE, Problem, Row, sides_of_designs
 from azulejo.collection.sheet import read_rows
 from azulejo.errors import InputError
 from azulejo.geometry import quads
@@ -25,12 +25,13 @@ def check(source: Path, inventory: Inventory) -> tuple[list[Row], list[Problem]]
     elif not any(row.role == "reference" for row in rows):
         remedy = "give a tile the role 'reference', or let `azulejo align` propose roles"
         problems.append(Problem(str(source), f"no reference; {remedy}"))
-    held_out = {row.design for row in rows if row.role in HELD_OUT}
+    sides = sides_of_designs(rows)
     for row in rows:
-        if row.role == "train" and row.design in held_out:
-            problems.append(Problem(row.where, f"not trained on, as design '{row.design}' is held out", False))
+        if row.role in ("train", "validation") and sides[row.design] != row.role:
+            unused = "not trained on" if row.role == "train" else "not validated on"
+            problems.append(Problem(row.where, f"{unused}, as design '{row.design}' is held out", False))
         if row.mask and row.role != "reference":
-            problems.append(Problem(row.where, "its mask is unused, as only references are restored", False))
+            problems.append(Problem(row.where, "it is not restored, as only references are", False))
     if waiting := sum(row.role == "review" for row in rows):
         problems.append(
             Problem(str(source), f"rows set aside until their role is changed from 'review': {waiting}", False)

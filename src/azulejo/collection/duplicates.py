@@ -1,7 +1,7 @@
 """Telling copies of one design, however they are turned, and a tile from the module that holds it."""
 
 from collections.abc import Callable, Iterator, Sequence
-from functools import lru_cache
+from functools import lru_cache, reduce
 from itertools import product
 
 import cv2
@@ -17,7 +17,8 @@ SAME_DESIGN = 0.75
 _THUMB = 16
 _CANDIDATES = 3
 _WORTH_CHECKING = 0.45
-_CHUNK = 256
+_CHUNK = 32
+_OUTLINED = 128
 
 
 def copies_between(
@@ -25,33 +26,34 @@ def copies_between(
 ) -> Iterator[tuple[str, str, float]]:
     """Pairs that show one design, with their likeness. Thumbnails choose the few pairs to look at closely."""
     read = lru_cache(64)(read)
+    if not first or not second:
+        return
+    thumbnails = {name: _thumbnails(read(name)) for name in dict.fromkeys([*first, *second])}
     for ones, others, swapped in ((first, second, False), (second, first, True))[: 1 if first is second else 2]:
-        if not ones or not others:
-            return
-        wholes = np.array(
-            [[_thumbnail(move(small, name)) for name in MOVES] for small in (_small(read(name)) for name in others)]
-        )
+        wholes = np.concatenate([thumbnails[name][0] for name in others])
         for start in range(0, len(ones), _CHUNK):
-            parts = np.array(
-                [[_thumbnail(view) for view in _views(_small(read(name)))] for name in ones[start : start + _CHUNK]]
-            )
-            for name, views in zip(ones[start:], parts, strict=False):
-                scores = (wholes.reshape(-1, _THUMB**2) @ views.T).reshape(len(others), -1)
-                best = scores.max(axis=1)
-                for at in np.argsort(-best, kind="stable")[: _CANDIDATES + (first is second)]:
-                    if others[at] == name or best[at] < _WORTH_CHECKING:
+            names = ones[start : start + _CHUNK]
+            views = np.stack([thumbnails[name][1] for name in names], axis=1)
+            # As (view, tile, other, move).
+            scores = (views.reshape(-1, _THUMB**2) @ wholes.T).reshape(*views.shape[:2], len(others), len(MOVES))
+            for row, best in enumerate(reduce(np.maximum, scores.max(0).transpose(2, 0, 1))):
+                worth = np.flatnonzero(best >= _WORTH_CHECKING)
+                for at in worth[np.argsort(-best[worth], kind="stable")[: _CANDIDATES + (first is second)]]:
+                    name, other = names[row], others[at]
+                    view, turn = divmod(int(scores[:, row, at].argmax()), len(MOVES))
+                    if other == name:
                         continue
-                    turn, view = divmod(int(scores[at].argmax()), len(views))
-                    found = likeness(_views(read(name))[view], move(read(others[at]), list(MOVES)[turn]))
+                    found = likeness(_views(read(name))[view], move(read(other), list(MOVES)[turn]))
                     if found >= threshold:
-                        yield (others[at], name, found) if swapped else (name, others[at], found)
+                        yield (other, name, found) if swapped else (name, other, found)
 
 
-def leak_message(training: str, held_out: str, design: str, found: float) -> str:
-    return (
-        f"training tile '{training}' looks like held-out tile '{held_out}' (likeness {found:.2f}); set its design to"
-        f" '{design}'"
-    )
+def outlines(picture: Picture) -> Picture:
+    """The edges between colours, as a grey picture that is much the same in any palette."""
+    small = cv2.GaussianBlur(cv2.resize(picture, (_OUTLINED,) * 2, interpolation=cv2.INTER_AREA), (0, 0), 0.8)
+    steps = np.array(np.gradient(small.astype(np.float32), axis=(0, 1)))
+    strength = np.sqrt(np.linalg.norm(steps, axis=(0, 3)))
+    return np.asarray(cv2.cvtColor((255 * strength / (strength.max() + 1e-6)).astype(np.uint8), cv2.COLOR_GRAY2RGB))
 
 
 def likeness(first: Picture, second: Picture) -> float:
@@ -65,8 +67,11 @@ def _middle(picture: Picture) -> Picture:
     return picture[rows : picture.shape[0] - rows, columns : picture.shape[1] - columns]
 
 
-def _small(picture: Picture) -> Picture:
-    return np.asarray(cv2.resize(picture, (4 * _THUMB,) * 2, interpolation=cv2.INTER_AREA))
+def _thumbnails(picture: Picture) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Of the whole under each move, and of each view."""
+    small = np.asarray(cv2.resize(picture, (4 * _THUMB,) * 2, interpolation=cv2.INTER_AREA), np.uint8)
+    views = np.array([_thumbnail(view) for view in _views(small)])
+    return np.array([move(views[0].reshape(_THUMB, _THUMB), name).ravel() for name in MOVES]), views
 
 
 def _views(picture: Picture) -> list[Picture]:

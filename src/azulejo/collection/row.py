@@ -1,5 +1,6 @@
 """A tile as its sheet describes it, and what can be wrong with one."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -7,7 +8,7 @@ COLUMNS = (
     *("id", "image", "corners", "symmetry", "laying", "motif", "domain", "design", "role"),
     *("caption", "mask", "credit", "license", "source"),
 )
-ROLES = ("train", "reference", "test", "review")
+ROLES = ("train", "validation", "reference", "test", "review")
 HELD_OUT = ("reference", "test")
 # In `corners`: the photo is the tile, already cropped.
 WHOLE = "whole"
@@ -56,3 +57,13 @@ class Row:
     source: str = ""
     extra: dict[str, str] = field(default_factory=dict)
     annotated_size: tuple[int, int] | None = None
+
+
+def sides_of_designs(rows: Iterable[Row]) -> dict[str, str]:
+    """Whether each design is for `test`, `validation` or `train`: the first of those that any of its tiles is for."""
+    order = ["test", "validation", "train"]
+    sides: dict[str, str] = {}
+    for row in (row for row in rows if row.role != "review"):
+        side = "test" if row.role in HELD_OUT else row.role
+        sides[row.design] = min(side, sides.get(row.design, side), key=order.index)
+    return sides

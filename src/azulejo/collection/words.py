@@ -38,6 +38,7 @@ VALUES = {
     "role": _lexicon(
         ROLES,
         train="training treino 训练 訓練",
+        validation="val valid validação 验证 驗證",
         reference="referência 参考 參考",
         test="teste 测试 測試",
         review="rever 待审 待審",

@@ -2,21 +2,19 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from pathlib import Path
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
 from azulejo.errors import InputError
-from azulejo.files.photos import read_photo
+from azulejo.files.masks import Mask
 from azulejo.files.png import Picture
 from azulejo.files.samples import Samples
 from azulejo.geometry import quads, tolerant
 from azulejo.geometry.registration import Field, displace, local_mean, register
 from azulejo.geometry.square import GROUPS, groups_for, move, needs_square
 
-Mask = NDArray[np.bool_]
 Origins = NDArray[np.uint8]
 Invent = Callable[[Picture, Mask], Picture]
 ORIGINAL, COPIED, INVENTED = range(3)
@@ -37,20 +35,6 @@ class _Source:
     weight: Field
     offset: Field
     flow: Field
-
-
-def read_mask(path: Path, shape: tuple[int, ...]) -> Mask:
-    lost = np.asarray(read_photo(path).mean(axis=2) > 127)
-    if lost.shape != shape:
-        raise InputError(
-            f"{path} is {lost.shape[1]} x {lost.shape[0]} px but its picture is {shape[1]} x {shape[0]}; draw the mask"
-            " at that size"
-        )
-    if lost.all() or not lost.any():
-        raise InputError(
-            f"{path} is all {'white or transparent' if lost.all() else 'black'}; paint the losses white on black"
-        )
-    return lost
 
 
 def restore(

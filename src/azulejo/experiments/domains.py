@@ -50,7 +50,7 @@ def _report(matrix: pd.DataFrame, images: pd.DataFrame) -> sections.Section:
         "Cluster": matrix["cluster"],
     }
     columns |= {
-        "CSCI ↑ [95%]": pd.Series(tables.intervals(matrix, "csci", "csci_low", "csci_high")),
+        "CSCI [95%]": pd.Series(tables.intervals(matrix, "csci", "csci_low", "csci_high")),
         "Note": matrix["note"],
     }
     text = [
@@ -58,8 +58,8 @@ def _report(matrix: pd.DataFrame, images: pd.DataFrame) -> sections.Section:
         sections.invalid_remark(images),
     ]
     figures = {
-        "matrix": "Each LoRA's images against each domain's real tiles.",
-        "map": "Real designs and generated images.",
+        "matrix": "Each LoRA's images against each domain's tiles.",
+        "map": "The collection's designs and generated images.",
     }
     section = sections.section(
         "domains", "Other domains", text, figures, [tables.shown("domains", "CSCI across domains", columns)]

@@ -52,7 +52,8 @@ def plan(study: Plan, settings: Settings) -> Design:
 
 
 def analyse(scored: "Scored", settings: Settings) -> sections.Section:
-    from azulejo.metrics.summary import compare, summarise
+    from azulejo.metrics.comparisons import compare
+    from azulejo.metrics.summary import summarise
     from azulejo.report import experiment_figures
 
     metrics, tau = scored.metrics, scored.space.tau

@@ -1,4 +1,4 @@
-"""The text2img protocol: CSCI per prompt and overall, and the failures."""
+"""The text2img protocol: the style gap, CSCI per prompt and overall, and the failures."""
 
 from collections.abc import Mapping, Sequence
 from typing import TYPE_CHECKING
@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from azulejo.geometry.square import class_of
-from azulejo.metrics.settings import FailureRules
+from azulejo.metrics.settings import FailureRules, names_motif
 from azulejo.report import labels, sections, tables
 from azulejo.strict import Strict
 from azulejo.study.config import Location, Prompts
@@ -29,17 +29,20 @@ def plan(study: Plan, settings: Settings) -> Design:
     config, sources = study.config, {}
     prompts = list(dict.fromkeys([*config.text2img.prompts, *settings.prompts]))
     sets = study.images.sets(config.methods, study.tiles.references, "text2img", [(None, one) for one in prompts])
+    sets += study.images.joined_sets(config.methods, "text2img", [(None, one) for one in prompts if names_motif(one)])
     if settings.corrections:
         sources["corrections"] = study.sources.locate("protocol.corrections", settings.corrections)
     return Design(sets, {"prompts": prompts}, sources)
 
 
 def analyse(scored: "Scored", settings: Settings) -> sections.Section:
-    from azulejo.metrics import failures
-    from azulejo.metrics.summary import summarise
-    from azulejo.report import experiment_figures
+    from azulejo.metrics import failures, matched
+    from azulejo.metrics.summary import marked, summarise
+    from azulejo.report import experiment_figures, gap_figure
 
-    metrics, space, prompts = scored.metrics, scored.space, scored.details["prompts"]
+    metrics, space, prompts = marked(scored.metrics).copy(), scored.space, scored.details["prompts"]
+    sets = matched.matches(scored.images[scored.images["template"].map(names_motif)], scored.tiles)
+    gaps = matched.gap_table(sets, scored.tiles, space)
     metrics["symmetry"] = metrics["group"].map(class_of)
     metrics["rule_tags"] = failures.tag(metrics, scored.tiles, space, settings.rules)
     corrections = failures.read_corrections(scored.sources["corrections"]) if settings.corrections else {}
@@ -51,14 +54,22 @@ def analyse(scored: "Scored", settings: Settings) -> sections.Section:
         ]
     )
     tagged = metrics[["picture", "tags", "rule_tags", "image", "method", "symmetry", "prompt", "seed"]]
-    scored.save_tables(metrics=metrics, protocol=scores, failures=tagged)
-    scored.save_figures(csci=experiment_figures.protocol_bars(scores, prompts, scored.look))
+    scored.save_tables(metrics=metrics, protocol=scores, failures=tagged, style_gap=gaps)
+    scored.save_figures(
+        csci=experiment_figures.protocol_bars(scores, prompts, scored.look),
+        style_gap=gap_figure.gap_panels(gaps, scored.look),
+    )
     outdated = len(corrections.keys() - set(metrics["picture"]))
-    return _report(scores, metrics, prompts, failures.describe(settings.rules), outdated)
+    return _report(gaps, scores, metrics, prompts, failures.describe(settings.rules), outdated)
 
 
 def _report(
-    scores: pd.DataFrame, metrics: pd.DataFrame, prompts: Sequence[str], rules: Mapping[str, str], outdated: int
+    gaps: pd.DataFrame,
+    scores: pd.DataFrame,
+    metrics: pd.DataFrame,
+    prompts: Sequence[str],
+    rules: Mapping[str, str],
+    outdated: int,
 ) -> sections.Section:
     keys = {
         "Symmetry": scores["symmetry"],
@@ -68,6 +79,7 @@ def _report(
     shares = {tag: metrics["tags"].str.contains(tag).groupby(metrics["method"], sort=False).mean() for tag in rules}
     shown = [
         tables.shown("prompts", "Prompts", {"Number": range(1, len(prompts) + 1), "Prompt": prompts}),
+        tables.gaps("protocol-gap", "The style gap per prompt", gaps),
         tables.means("protocol", "CSCI per prompt and overall", scores, keys, ["csci"]),
         tables.shown(
             "failures",
@@ -78,7 +90,11 @@ def _report(
             },
         ),
     ]
+    fixed = ", ".join(str(number) for number, prompt in enumerate(prompts, 1) if not names_motif(prompt))
     text = [
+        "Judge style by the gap: CSCI also rises when the samples are merely alike.",
+        fixed
+        and f"These prompts have no gap, as they lack {{motif}} and so cannot match the held-out designs: {fixed}.",
         (
             "Each prompt is drawn with the same seeds for every method. The overall CSCI is the geometric mean over"
             " prompts."
@@ -94,9 +110,8 @@ def _report(
         ),
         sections.invalid_remark(metrics),
     ]
-    section = sections.section(
-        "protocol", "Text2img protocol", text, {"csci": "CSCI per prompt and overall, with 95% intervals."}, shown
-    )
+    figures = {"style_gap": "The style gap per prompt.", "csci": "CSCI per prompt and overall, with 95% intervals."}
+    section = sections.section("protocol", "Text2img protocol", text, figures, shown)
     for tag, rule in rules.items():
         failed = metrics[metrics["tags"].str.contains(tag)]
         spread = (

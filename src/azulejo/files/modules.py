@@ -15,5 +15,7 @@ def load_module(path: Path) -> ModuleType:
     assert spec is not None and spec.loader is not None
     # pydantic and dataclasses look a class's module up by name.
     module = sys.modules[spec.name] = module_from_spec(spec)
+    # It may import the files beside it.
+    sys.path.append(str(path.resolve().parent))
     spec.loader.exec_module(module)
     return module

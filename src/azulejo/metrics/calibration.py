@@ -136,7 +136,7 @@ def agreement_with_distances(trials: Trials, space: Space) -> pd.DataFrame:
         }
         for statistic, values in per_rater.items():
             found = estimate(values.to_frame())
-            low, high = found.interval
+            low, high = found.interval_within((0, 1) if statistic == "choices predicted" else (-1, 1))
             rows.append(
                 {
                     "distance": name,

@@ -1,8 +1,9 @@
 """Every measure, once. An entry gives it a column, intervals, comparisons and a place in the report."""
 
-from collections.abc import Callable
+import math
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
-from typing import Final, Literal
+from typing import Any, Final, Literal
 
 from azulejo.geometry import tolerant
 from azulejo.metrics import colour, fidelity, structure
@@ -23,7 +24,11 @@ class Measure:
     # Whether each pair of methods is tested on it.
     compared: bool = True
     # The report's tables of means that show it.
-    tables: tuple[Literal["measures", "checks"], ...] = ("checks",)
+    tables: tuple[Literal["measures", "checks", "own"], ...] = ("checks",)
+    # No interval leaves it.
+    range: tuple[float, float] = (0, math.inf)
+    # Whether one image drawn every time beats real tiles on it, so that in free generation neither direction is better.
+    rewards_sameness: bool = False
 
 
 def _sym_tolerant(sample: Sample) -> float:
@@ -31,14 +36,18 @@ def _sym_tolerant(sample: Sample) -> float:
 
 
 _STUDY: Final = ("measures",)
+_PAIR_MEDIANS = "medians of tile pairs"
+_ANY = (-math.inf, math.inf)
 _ENTRIES = (
-    Measure("csci", "CSCI", "0 to 1", "higher", tables=_STUDY),
+    Measure("csci", "CSCI", "0 to 1", "higher", tables=_STUDY, range=(0, 1), rewards_sameness=True),
+    Measure("style_gap", "Style gap", "0 is like the held-out designs", "lower", tables=(), range=_ANY),
     Measure(
         "ssim",
         "SSIM",
         "index",
         "higher",
-        lambda sample: fidelity.ssim(sample.image.luma, sample.reference.luma),
+        lambda sample: fidelity.ssim(sample.image.luma, sample.reference.luma, sample.reference.intact),
+        range=(-1, 1),
         needs_reference=True,
         tables=_STUDY,
     ),
@@ -47,7 +56,7 @@ _ENTRIES = (
         "PSNR",
         "dB",
         "higher",
-        lambda sample: fidelity.psnr(sample.image.picture, sample.reference.picture),
+        lambda sample: fidelity.psnr(*map(sample.where_intact, (sample.image.picture, sample.reference.picture))),
         needs_reference=True,
         compared=False,
         tables=_STUDY,
@@ -59,30 +68,41 @@ _ENTRIES = (
         "higher",
         lambda sample: tolerant.group_score(sample.indices | {"rot270": sample.indices["rot90"]}, sample.group),
         tables=("measures", "checks"),
+        range=(-3, 1),
     ),
     Measure(
         "sym_tolerant",
         "Tolerant symmetry",
         "correlation",
         "higher",
-        lambda sample: _sym_tolerant(sample) if sample.valid else float("nan"),
+        lambda sample: _sym_tolerant(sample) if sample.valid else math.nan,
+        range=(-1, 1),
     ),
     Measure(
         "delta_e",
         "Colour difference",
         "ΔE*ab",
         "lower",
-        lambda sample: colour.delta_e(sample.image.lab, sample.reference.lab),
+        lambda sample: colour.delta_e(*map(sample.where_intact, (sample.image.lab, sample.reference.lab))),
         needs_reference=True,
         compared=False,
         tables=_STUDY,
     ),
     Measure(
         "seam_mse",
-        "Seam error",
+        "Seam error, repeated",
         "MSE, 8-bit levels²",
         "lower",
         lambda sample: structure.seam_mse(sample.image.picture),
+        compared=False,
+        tables=_STUDY,
+    ),
+    Measure(
+        "seam_laid",
+        "Seam error, as laid",
+        "MSE, 8-bit levels²",
+        "lower",
+        lambda sample: structure.seam_laid(sample.image.picture, sample.laying, sample.group),
         compared=False,
         tables=_STUDY,
     ),
@@ -106,8 +126,27 @@ _ENTRIES = (
     Measure("texture_dist", "Texture distance", "standard deviations", "lower", compared=False, tables=_STUDY),
     Measure("color_dist", "Colour distance", "L2 of histograms", "lower", compared=False, tables=_STUDY),
     Measure("semantic_dist", "Semantic distance", "L2 of embeddings", "lower", compared=False, tables=_STUDY),
-    Measure("style_dist", "StyleDist", "real-pair medians", "lower", compared=False, tables=_STUDY),
-    Measure("cluster_dist", "StyleDist to cluster", "real-pair medians", "lower"),
-    Measure("nearest_train", "Nearest training tile", "real-pair medians", "", compared=False),
+    Measure("style_dist", "StyleDist", _PAIR_MEDIANS, "lower", compared=False, tables=_STUDY),
+    Measure("cluster_dist", "StyleDist to cluster", _PAIR_MEDIANS, "lower", rewards_sameness=True),
+    Measure("nearest_train", "Nearest training tile", _PAIR_MEDIANS, "", compared=False),
 )
 MEASURES = {measure.name: measure for measure in _ENTRIES}
+
+
+def include_own(measures: Iterable[Mapping[str, Any]]) -> None:
+    """Enter the measures that the config names, for the rest of this job."""
+    for own in measures:
+        limits = [_ANY[at] if own[end] is None else own[end] for at, end in enumerate(("minimum", "maximum"))]
+        MEASURES[own["name"]] = Measure(
+            own["name"],
+            own["label"] or own["name"],
+            own["unit"],
+            own["better"],
+            needs_reference=own["needs_reference"],
+            tables=("own",),
+            range=(limits[0], limits[1]),
+        )
+
+
+def shown_in(table: str) -> list[str]:
+    return [name for name, measure in MEASURES.items() if table in measure.tables]

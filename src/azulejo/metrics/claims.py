@@ -6,18 +6,30 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from azulejo.metrics.comparisons import FORCED, verdict
 from azulejo.metrics.intervals import holm
-from azulejo.metrics.summary import UNCLEAR, verdict
 
 _STRUCTURE = ("ssim", "sym", "seam_ratio")
-# A method tests a claim against the method that differs from it in this one setting.
-_CLAIMS = {
-    "lora": ("LoRA gives style", ("cluster_dist",)),
-    "shrink": ("Deep Shrink gives structure", _STRUCTURE),
-    "control": ("ControlNet gives structure", _STRUCTURE),
-    "structure": ("Priors give structure", ("sym", "seam_ratio")),
+# A method tests a claim against the method that differs from it in the claim's one setting.
+# In img2img the distance to the cluster is that to the input, so it says nothing of style in general.
+_CLAIMS: dict[str, tuple[str, dict[str, tuple[str, ...]]]] = {
+    "LoRA gives style": ("lora", {"text2img": ("style_gap",)}),
+    "LoRA keeps nearer to the input": ("lora", {"img2img": ("cluster_dist",)}),
+    "Deep Shrink gives structure": ("shrink", {"img2img": _STRUCTURE, "text2img": _STRUCTURE}),
+    "ControlNet gives structure": ("control", {"img2img": _STRUCTURE, "text2img": _STRUCTURE}),
+    "Priors give structure": ("structure", {"img2img": _STRUCTURE[1:], "text2img": _STRUCTURE[1:]}),
 }
-_OUTCOMES = {"better": "supported", "worse": "contradicted", UNCLEAR: UNCLEAR}
+_SETTINGS = ("lora", "shrink", "control", "structure", "lora_scale", "checkpoint", "folder")
+_OUTCOMES = {"better": "supported", "worse": "contradicted"}
+
+
+def forced_measures(methods: Mapping[str, Mapping[str, Any]]) -> dict[str, list[str]]:
+    """What each method sets in pixels at its last step, so that no test of it could fail."""
+    structures = {name: method["structure"] for name, method in methods.items() if method["structure"]}
+    return {
+        name: ["sym", "sym_tolerant"] * own["exact"] + ["seam_ratio"] * bool(own["exact"] or own["seams"])
+        for name, own in structures.items()
+    }
 
 
 def judge_claims(comparisons: pd.DataFrame, methods: Mapping[str, Mapping[str, Any]]) -> pd.DataFrame:
@@ -25,8 +37,8 @@ def judge_claims(comparisons: pd.DataFrame, methods: Mapping[str, Mapping[str, A
     rows = []
     for row in comparisons.to_dict("records"):
         method, baseline = methods[row["method"]], methods[row["baseline"]]
-        changed = [key for key in (*_CLAIMS, "lora_scale", "folder") if method[key] != baseline[key]]
-        if len(changed) != 1 or changed[0] not in _CLAIMS or (method[changed[0]] and baseline[changed[0]]):
+        changed = [key for key in _SETTINGS if method[key] != baseline[key]]
+        if len(changed) != 1 or (method[changed[0]] and baseline[changed[0]]):
             continue
         if baseline[changed[0]]:
             row |= {
@@ -36,13 +48,13 @@ def judge_claims(comparisons: pd.DataFrame, methods: Mapping[str, Mapping[str, A
                 "low": -row["high"],
                 "high": -row["low"],
             }
-        claim, measures = _CLAIMS[changed[0]]
-        if row["measure"] in measures:
-            rows.append({"claim": claim, **row})
+        rows += [
+            {"claim": claim, **row}
+            for claim, (setting, measures) in _CLAIMS.items()
+            if setting == changed[0] and row["measure"] in measures.get(row["task"], ())
+        ]
     table = pd.DataFrame(rows, columns=["claim", *comparisons.columns])
     table["p_holm"] = np.maximum(table["p_holm"].to_numpy(float), holm(table["p"].to_numpy(float)))
-    table["verdict"] = [
-        _OUTCOMES[verdict(*row)] for row in table[["measure", "difference", "p_holm"]].itertuples(index=False)
-    ]
-    order = {claim: at for at, (claim, _) in enumerate(_CLAIMS.values())}
-    return table.sort_values("claim", key=lambda claims: claims.map(order), kind="stable")
+    said = [FORCED if row["verdict"] == FORCED else verdict(row) for row in table.to_dict("records")]
+    table["verdict"] = [_OUTCOMES.get(words, words) for words in said]
+    return table.sort_values("claim", key=lambda claims: claims.map(list(_CLAIMS).index), kind="stable")

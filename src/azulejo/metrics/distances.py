@@ -15,7 +15,9 @@ INTRA_PARTS = [f"intra_{part}" for part in PARTS]
 
 
 def cluster_of(tiles: pd.DataFrame, task: str, reference: str) -> pd.DataFrame:
-    """The real tiles that samples should resemble. `tiles` is indexed by id."""
+    """The real tiles that samples should resemble: with no reference among `tiles`, which is indexed by id, all."""
+    if reference not in tiles.index:
+        return tiles
     own = tiles.loc[[reference]]
     if task == "img2img":
         return own
@@ -31,7 +33,7 @@ def why_no_csci(space: Space, task: str, cluster: pd.DataFrame) -> str:
     if space.designs < MIN_DESIGNS:
         return f"the style space has {space.designs} designs and needs {MIN_DESIGNS}"
     if not space.usable:
-        return "most real tiles are alike, so the style space has no scale"
+        return "most tiles are alike, so the style space has no scale"
     if task == "text2img" and (designs := cluster["design"].nunique()) < MIN_CLUSTER_DESIGNS:
         return f"the cluster has {designs} held-out designs and needs {MIN_CLUSTER_DESIGNS}"
     return ""
@@ -66,7 +68,9 @@ def add_distances(
     cells = []
     for _, samples in images.groupby([*CELL, "run"], dropna=False, sort=False):
         task, reference = samples["task"].iloc[0], samples["reference"].iloc[0]
-        own = _mean_parts(space, samples, tiles.loc[[reference]], np.ones(1))
+        own = np.full((len(samples), len(PARTS)), np.nan)
+        if reference in tiles.index:
+            own = _mean_parts(space, samples, tiles.loc[[reference]], np.ones(1))
         if not space.usable:
             own[:, 0] = np.nan
         direct = {f"{part}_dist": column for part, column in zip(PARTS, own.T, strict=True)}

@@ -19,8 +19,8 @@ def describe(rules: FailureRules) -> dict[str, str]:
         ),
         "seam break": f"the seam ratio under the tile's own laying is over {rules.seam_break:g}",
         "wallpaper repetition": f"the strokes correlate over {rules.wallpaper_repetition:g} with a shifted copy",
-        "over smoothing": f"detail is under {rules.over_smoothing:g} times the real tiles' median",
-        "off palette": f"the colour distance to the cluster is over {rules.off_palette:g} times the real tiles' median",
+        "over smoothing": f"detail is under {rules.over_smoothing:g} times the collection's median",
+        "off palette": f"the colour distance to the cluster is over {rules.off_palette:g} times that between designs",
     }
 
 

@@ -6,6 +6,8 @@ from skimage import metrics
 
 from azulejo.files.png import Picture
 
+_WHOLE_WINDOWS = np.s_[5:-5, 5:-5]
+
 
 def psnr(picture: Picture, reference: Picture) -> float:
     """In dB over RGB; infinite for equal pictures."""
@@ -13,10 +15,18 @@ def psnr(picture: Picture, reference: Picture) -> float:
         return float(metrics.peak_signal_noise_ratio(reference, picture, data_range=255))
 
 
-def ssim(luma: NDArray[np.float64], reference: NDArray[np.float64]) -> float:
-    """Structural similarity (Wang et al. 2004), from -1 to 1, with a Gaussian window of sigma 1.5."""
-    return float(
-        metrics.structural_similarity(
-            luma, reference, data_range=255, gaussian_weights=True, use_sample_covariance=False
-        )
+def ssim(luma: NDArray[np.float64], reference: NDArray[np.float64], intact: NDArray[np.bool_] | None = None) -> float:
+    """Structural similarity (Wang et al. 2004), from -1 to 1, with a Gaussian window of sigma 1.5.
+
+    Pixels outside `intact` count neither themselves nor through a neighbour's window.
+    """
+    intact = np.ones(luma.shape, bool) if intact is None else intact
+    _, local = metrics.structural_similarity(
+        np.where(intact, luma, reference),
+        reference,
+        data_range=255,
+        gaussian_weights=True,
+        use_sample_covariance=False,
+        full=True,
     )
+    return float(local[_WHOLE_WINDOWS][intact[_WHOLE_WINDOWS]].mean())

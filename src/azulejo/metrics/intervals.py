@@ -25,6 +25,11 @@ class Estimate:
         half = float(special.stdtrit(self.freedom, 1 - LEVEL / 2) * np.sqrt(self.variance))
         return self.mean - half, self.mean + half
 
+    def interval_within(self, limits: tuple[float, float]) -> tuple[float, float]:
+        """The truth lies within the limits, so cutting the interval there costs no coverage."""
+        low, high = np.clip(self.interval, *limits)
+        return float(low), float(high)
+
     @property
     def p(self) -> float:
         """Two-sided, against a mean of 0."""
@@ -62,16 +67,17 @@ def difference(first: pd.DataFrame, second: pd.DataFrame, paired: bool) -> Estim
     """`first` minus `second`: unit by unit if they are paired, and else as Welch does."""
     if not paired or first.empty or second.empty:
         one, other = estimate(first), estimate(second)
-        variance = one.variance + other.variance
-        return Estimate(
-            one.mean - other.mean,
-            variance,
-            _freedom((one.variance, one.freedom), (other.variance, other.freedom), total=variance),
-        )
+        return independent_sum(one.mean - other.mean, [one, other])
     units = first.index.intersection(second.index)
     if 1 not in (first.shape[1], second.shape[1]):
         first, second = first.align(second, "inner", axis=1)
     return estimate(pd.DataFrame(first.loc[units].to_numpy() - second.loc[units].to_numpy()))
+
+
+def independent_sum(mean: float, terms: list[Estimate]) -> Estimate:
+    """An estimate whose error is the sum of these terms' errors, with Welch's degrees of freedom."""
+    variance = sum(term.variance for term in terms)
+    return Estimate(mean, variance, _freedom(*((term.variance, term.freedom) for term in terms), total=variance))
 
 
 def holm(p_values: NDArray[np.float64]) -> NDArray[np.float64]:

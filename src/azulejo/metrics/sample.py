@@ -2,6 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
 
 from azulejo.files.png import Picture
 from azulejo.geometry.warp import luma
@@ -13,6 +17,8 @@ class Measured:
     """A picture, with the conversions that several measures share."""
 
     picture: Picture
+    # Of a reference: False where its mask marks a loss.
+    intact: NDArray[np.bool_] | None = None
 
     @cached_property
     def luma(self) -> structure.Luma:
@@ -33,3 +39,7 @@ class Sample:
     # Its symmetry index under each move, and whether it is neither black nor flat.
     indices: dict[str, float]
     valid: bool
+
+    def where_intact(self, pixels: NDArray[Any]) -> NDArray[Any]:
+        """A loss in the reference is nothing to reconstruct."""
+        return pixels if self.reference.intact is None else pixels[self.reference.intact]

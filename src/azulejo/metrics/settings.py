@@ -1,10 +1,27 @@
 """Settings of the style space and the checks. `config/README.md` explains each key."""
 
-from typing import Self
+from typing import Literal, Self
 
 from pydantic import Field, model_validator
 
 from azulejo.strict import Strict
+
+# With this many references, a pooled test finds an effect of two standard deviations four times in five.
+MIN_REFERENCES = 8
+
+
+def names_motif(prompt: str) -> bool:
+    """Whether a prompt follows its design's motif, as a fair style gap needs."""
+    return "{motif}" in prompt or "{caption}" in prompt
+
+
+class OwnMeasure(Strict):
+    function: str = Field(pattern=r"^.+\.py:\w+$")
+    label: str = ""
+    unit: str = ""
+    better: Literal["higher", "lower", ""] = ""
+    minimum: float | None = None
+    maximum: float | None = None
 
 
 class Weights(Strict):

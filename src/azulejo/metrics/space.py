@@ -53,7 +53,7 @@ class Space:
         others = self.vectors(second)
         for start in range(0, len(first), _CHUNK):
             ones = self.vectors(first.iloc[start : start + _CHUNK])
-            yield np.dstack([_distances(one, other) for one, other in zip(ones, others, strict=True)])
+            yield np.dstack([euclidean(one, other) for one, other in zip(ones, others, strict=True)])
 
     def style(self, parts: Array) -> Array:
         """StyleDist from the three distances in the last axis; NaN if there were too few designs to fit."""
@@ -125,7 +125,8 @@ def typical(tiles: pd.DataFrame, column: str) -> float:
     return weighted_median(known[column].to_numpy(), design_shares(known)) if len(known) else float("nan")
 
 
-def _distances(first: Array, second: Array) -> Array:
+def euclidean(first: Array, second: Array) -> Array:
+    """From each row of `first` to each row of `second`."""
     squares = np.square(first).sum(1)[:, None] + np.square(second).sum(1) - 2 * first @ second.T
     return np.asarray(np.sqrt(np.where(squares > 1e-11, squares, 0)))
 

@@ -47,6 +47,11 @@ def seam_mse(picture: Picture, laying: str = "repeat", group: str = "none") -> f
     return float(np.mean([_mse(*lines) for lines in meetings]))
 
 
+def seam_laid(picture: Picture, laying: str, group: str) -> float:
+    """The same under the tile's own laying. A mirrored tile has no seam, and a single one no neighbour."""
+    return seam_mse(picture, laying, group) if laying in ("repeat", "rotate") else math.nan
+
+
 def seam_cross(picture: Picture) -> float:
     """The same across the picture's own two centre lines."""
     row, column = picture.shape[0] // 2, picture.shape[1] // 2
@@ -56,7 +61,7 @@ def seam_cross(picture: Picture) -> float:
 def seam_ratio(picture: Picture, laying: str, group: str) -> float:
     """The seam under the tile's own laying over its inner neighbouring lines; 1 or less is invisible."""
     inside = (_mse(picture[:, 1:], picture[:, :-1]) + _mse(picture[1:], picture[:-1])) / 2
-    return seam_mse(picture, laying, group) / inside if inside and laying in ("repeat", "rotate") else math.nan
+    return seam_laid(picture, laying, group) / inside if inside else math.nan
 
 
 def detail(luma: Luma) -> float:

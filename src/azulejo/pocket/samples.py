@@ -39,6 +39,13 @@ _MOSAICS = [
     for role in ("train", "test")
     for group in ("d4", "diag", "none")
 ]
+# A tile's seed is its place in the sheet, so more go at the end.
+_MORE_TILES = [
+    *(("test", Design("floral", BLUE, group)) for group in ("d4", "d4", "diag", "antidiag", "none")),
+    ("test", Design("geometric", BLUE, "d4")),
+    *(("test", Design("scroll", BLUE, group)) for group in ("antidiag", "d4")),
+    *(("validation", Design(motif, BLUE, "d4")) for motif in ("floral", "scroll", "geometric")),
+]
 
 
 def photograph(
@@ -75,7 +82,8 @@ def photograph_wall(
 
 def write_samples(folder: Path) -> None:
     rows = []
-    entries = [("azulejo", *entry) for entry in _TILES] + [("mosaic", *entry) for entry in _MOSAICS]
+    parts = (("azulejo", _TILES), ("mosaic", _MOSAICS), ("azulejo", _MORE_TILES))
+    entries = [(domain, *entry) for domain, own in parts for entry in own]
     for number, (domain, role, design) in enumerate(entries, 1):
         rng, name = np.random.default_rng([2, number]), f"{design.motif}-{number:02}"
         photo, corners = photograph(paint(design, rng, 288, harshness=0.35), rng)

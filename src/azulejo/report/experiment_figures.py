@@ -91,9 +91,7 @@ def protocol_bars(scores: pd.DataFrame, prompts: list[str], look: Look) -> Figur
     for panel, symmetry in zip(axes, classes, strict=False):
         own = shown[shown["symmetry"] == symmetry]
         bars(panel, own.assign(group=own["template"].map(names)), palette, list(names.values()))
-        panel.set(
-            title=f"Symmetry {symmetry}: {labels.scope(own['reference'].iloc[0])}", ylabel="CSCI (0 to 1, ↑ is better)"
-        )
+        panel.set(title=f"Symmetry {symmetry}: {labels.scope(own['reference'].iloc[0])}", ylabel=labels.CSCI_AXIS)
     legend(figure, palette)
     return figure
 
@@ -130,11 +128,11 @@ def domain_heatmap(matrix: pd.DataFrame) -> Figure:
         vmin=0,
         vmax=top,
         linewidths=1,
-        cbar_kws={"label": "CSCI (↑ is better)"},
+        cbar_kws={"label": "CSCI"},
         ax=axes,
     )
     axes.set(
-        xlabel="compared with real tiles of",
+        xlabel="compared with the tiles of",
         ylabel="LoRA trained on",
         title="CSCI with 95% intervals; blank where too few designs are held out",
     )
@@ -147,7 +145,7 @@ def style_map(points: pd.DataFrame, kept: float) -> Figure:
     if points["x"].isna().all():
         blank(axes, "No style space: too few designs")
         return figure
-    named = points.assign(domain=points["domain"].replace("", "no LoRA"))
+    named = points.replace({"domain": {"": "no LoRA"}, "kind": {"real": "collection"}})
     palette = dict(zip(sorted(set(points["domain"]) - {""}), COLOURS[::-1] * len(points), strict=False)) | {
         "no LoRA": "#8c8c8c"
     }
@@ -158,7 +156,7 @@ def style_map(points: pd.DataFrame, kept: float) -> Figure:
         hue="domain",
         style="kind",
         palette=palette,
-        markers={"real": "o", "generated": "X"},
+        markers={"collection": "o", "generated": "X"},
         s=45,
         ax=axes,
     )

@@ -25,7 +25,6 @@ _SETTINGS |= {
     "shrunk_steps": "Shrunk steps",
     "nearest_tile": "Nearest training tile is",
 }
-_SCORES = [measure for measure in MEASURES if measure != "csci"]
 
 
 def galleries(metrics: pd.DataFrame, tiles: pd.DataFrame, methods: list[str]) -> list[dict[str, Any]]:
@@ -63,12 +62,13 @@ def galleries(metrics: pd.DataFrame, tiles: pd.DataFrame, methods: list[str]) ->
 
 def details(metrics: pd.DataFrame) -> dict[str, Any]:
     """Each image's settings and scores, in the order of the table's rows."""
+    measures = [measure for measure in MEASURES if measure in metrics]
     settings = [["" if pd.isna(value) else str(value) for value in metrics[column]] for column in _SETTINGS]
     scores = [
-        [labels.number(value).replace(labels.MISSING, "") for value in metrics[column].to_list()] for column in _SCORES
+        [labels.number(value).replace(labels.MISSING, "") for value in metrics[column].to_list()] for column in measures
     ]
     return {
-        "names": [*_SETTINGS.values(), *map(labels.title, _SCORES)],
+        "names": [*_SETTINGS.values(), *map(labels.title, measures)],
         "values": list(zip(*settings, *scores, strict=True)),
     }
 

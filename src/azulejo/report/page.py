@@ -8,7 +8,7 @@ import pandas as pd
 
 from azulejo.files.atomic import write_text
 from azulejo.files.spreadsheet import as_csv
-from azulejo.metrics.catalog import MEASURES
+from azulejo.metrics.catalog import MEASURES, shown_in
 from azulejo.report import gallery, labels, tables
 from azulejo.report.html import write_html
 from azulejo.report.style import Look
@@ -16,20 +16,23 @@ from azulejo.report.style import Look
 _CAUTIONS = {
     "copy": "an image is all but the reference itself",
     "collapse": "the images hardly differ from each other",
-    "blur": "the images have under half the detail of real tiles",
-    "memorised": "an image is far nearer to a training tile than unseen real tiles are",
+    "blur": "the images have under half the detail of the collection's tiles",
+    "memorised": "the copy check flags more of the images than it does of unseen tiles",
 }
 
 
 @dataclass
 class Study:
     tables: dict[str, pd.DataFrame]
+    # The rows of `metrics` that the galleries show.
+    pictured: pd.DataFrame
     settings: dict[str, Any]
     look: Look
     space: dict[str, Any]
     sections: list[dict[str, Any]]
     restorations: list[dict[str, Any]]
-    loss_curves: list[str]
+    trainings: list[dict[str, Any]]
+    near_matches: list[dict[str, Any]]
 
 
 def write_report(study: Study, results: Path) -> list[Path]:
@@ -49,9 +52,11 @@ def write_report(study: Study, results: Path) -> list[Path]:
         "page.html",
         study=study,
         tiles=tiles,
+        tile_count=int((tiles["role"] != "review").sum()),
+        copies=study.tables["copies"].query("flagged").sort_values("correlation", ascending=False).to_dict("records"),
         image_count=int(metrics["method"].isin(study.look.methods).sum()),
-        galleries=gallery.galleries(metrics, tiles, study.look.methods),
-        details=gallery.details(metrics),
+        galleries=gallery.galleries(study.pictured, tiles, study.look.methods),
+        details=gallery.details(study.pictured),
         colours=study.look.palette(metrics["method"]),
         tables=shown,
         claims=_claims(study.tables["claims"]),
@@ -72,17 +77,17 @@ def _tables(results: dict[str, pd.DataFrame]) -> dict[str, tables.Table]:
     def settings(table: pd.DataFrame) -> dict[str, Any]:
         return {"Task": list(map(labels.setting, table["task"], table["strength"]))}
 
-    keys = settings(summary) | {"Holds for": summary["reference"].map(labels.scope)}
+    keys = settings(summary) | {"Holds for": list(map(labels.scope, summary["reference"], summary["references"]))}
     sets = {
         **settings(csci),
         "Holds for": csci["reference"].map(labels.scope),
-        "Method": csci["method"],
+        "Method": csci["method"].map(labels.method),
         "n": csci["n"],
         "Invalid": csci["invalid"],
     }
     sets |= {
-        "CSCI ↑ [95%]": tables.intervals(csci, "csci", "csci_low", "csci_high"),
-        "To cluster ↓": csci["d_ref"].map(labels.number),
+        "CSCI [95%]": tables.intervals(csci, "csci", "csci_low", "csci_high"),
+        "To cluster": csci["d_ref"].map(labels.number),
     }
     sets |= {
         "Diversity": csci["diversity"].map(labels.number),
@@ -96,24 +101,31 @@ def _tables(results: dict[str, pd.DataFrame]) -> dict[str, tables.Table]:
             "claims", "The tests behind the claims", claims, {"Claim": claims["claim"], **settings(claims)}
         ),
         tables.shown("csci", "CSCI of every set, with the controls", sets),
+        tables.means("measures", "The study's measures: means with 95% intervals", summary, keys, shown_in("measures")),
         tables.means(
-            "measures", "The study's measures: means with 95% intervals", summary, keys, _shown_in("measures")
-        ),
-        tables.means(
-            "checks", "Measures that are harder to fool: means with 95% intervals", summary, keys, _shown_in("checks")
+            "checks", "Measures that are harder to fool: means with 95% intervals", summary, keys, shown_in("checks")
         ),
         tables.shown(
             "real",
-            "The same measures on real tiles",
+            "The same measures on the collection's tiles",
             {"Tile": real["reference"].replace("", "median of all designs"), **own},
         ),
         tables.differences("comparisons", "Every pair of methods", comparisons, settings(comparisons)),
+        tables.gaps("style_gap", "The style gap, KID and coverage", results["style_gap"]),
+        _copy_rates(results["copies"]),
     ]
+    if own_measures := shown_in("own"):
+        found.append(tables.means("own", "Your own measures: means with 95% intervals", summary, keys, own_measures))
     return {table["name"]: table for table in found}
 
 
-def _shown_in(table: str) -> list[str]:
-    return [name for name, measure in MEASURES.items() if table in measure.tables]
+def _copy_rates(copies: pd.DataFrame) -> tables.Table:
+    rates = copies.groupby(["task", "method"], as_index=False, sort=False).agg(
+        count=("image", "size"), flagged=("flagged", "sum"), highest=("correlation", "max")
+    )
+    columns = {"Task": rates["task"], "Method": rates["method"].map(labels.method), "Pictures": rates["count"]}
+    columns |= {"Flagged": rates["flagged"], "Share": (rates["flagged"] / rates["count"]).map("{:.0%}".format)}
+    return tables.shown("copies", "Flagged pictures", columns | {"Highest": rates["highest"].map(labels.number)})
 
 
 def _claims(claims: pd.DataFrame) -> list[dict[str, Any]]:
@@ -153,14 +165,21 @@ def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
     for method in study.settings["methods"]:
         if method["structure"] and method["structure"]["exact"]:
             notes.append(
-                f"{method['name']} is symmetric by construction, as the control 'mirrored' is: judge it by detail,"
-                " seams and style."
+                f"{method['name']} is symmetric by construction, as the control 'mirrored' is, and its seams are closed"
+                " in pixels. Judge it by detail and style."
             )
         if method["folder"]:
             notes.append(
                 f"{method['name']} was made elsewhere: its images are unpaired and resized, and this report cannot know"
                 " what was held out from it."
             )
+    if masked := list(tiles.index[(tiles["mask"] != "") & tiles.index.isin(metrics["reference"])]):
+        notes.append(
+            f"SSIM, PSNR and the colour difference leave out the masked losses of {', '.join(masked)}. The style"
+            " distances and CSCI take the tile as photographed."
+        )
+    if study.near_matches:
+        notes.append(f"{len(study.near_matches)} tiles are near matches across the split; see the checks.")
     if invalid := (~metrics["valid"]).sum():
         notes.append(f"{invalid} images are black or flat. They are shown and counted, but are in no mean.")
     notes += [

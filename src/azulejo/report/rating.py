@@ -33,7 +33,10 @@ def choose_questions(
     if len(images) < 2:
         raise InputError("the rating page needs two different valid images; raise `samples`")
     targets = (
-        tiles[tiles["role"] != "train"].sort_values("role", kind="stable").drop_duplicates("design").head(_TARGETS)
+        tiles[tiles["role"].isin(["reference", "test"])]
+        .sort_values("role", kind="stable")
+        .drop_duplicates("design")
+        .head(_TARGETS)
     )
     images = images[~images["picture"].isin(targets["picture"])]
     rivals = [

@@ -1,6 +1,7 @@
 """Figures of the main study."""
 
 import textwrap
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -9,11 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
+from azulejo.metrics.catalog import MEASURES
 from azulejo.report import labels
 from azulejo.report.style import COLOURS, INK, Look, bars, blank, legend, panels
 
 _PANELS = {
-    "img2img": ("ssim", "psnr", "sym", "delta_e", "seam_mse", "texture_dist", "color_dist", "style_dist"),
+    "img2img": ("ssim", "psnr", "sym", "delta_e", "seam_laid", "texture_dist", "color_dist", "style_dist"),
     "text2img": (
         "sym",
         "sym_tolerant",
@@ -26,7 +28,8 @@ _PANELS = {
     ),
 }
 _REFERENCES_SHOWN = 4
-_REAL_LINES = {"real_tiles": ("--", "real training tiles"), "other_domain": (":", "tiles of other domains")}
+_ROW = ["reference", "strength", "method"]
+_REAL_LINES = {"real_tiles": ("--", labels.method("real_tiles")), "other_domain": (":", labels.method("other_domain"))}
 
 
 def csci_bars(summary: pd.DataFrame, csci: pd.DataFrame, look: Look) -> Figure:
@@ -43,7 +46,7 @@ def csci_bars(summary: pd.DataFrame, csci: pd.DataFrame, look: Look) -> Figure:
         for method, (dashes, _) in _REAL_LINES.items():
             _mark(panel, own, sets[sets["method"] == method].set_index("reference")["csci"], dashes)
         panel.set(title=_setting(own, task), ylim=(0, 1.02))
-    axes[0].set_ylabel("CSCI (0 to 1, ↑ is better)")
+    axes[0].set_ylabel(labels.CSCI_AXIS)
     legend(
         figure,
         palette,
@@ -60,19 +63,30 @@ def csci_bars(summary: pd.DataFrame, csci: pd.DataFrame, look: Look) -> Figure:
 def measure_panels(summary: pd.DataFrame, real: pd.DataFrame, task: str, look: Look) -> Figure:
     """Figure 4 for img2img, and its counterpart for text2img."""
     own = _grouped(summary[(summary["task"] == task) & summary["method"].isin(look.methods)])
-    own = own.assign(low=own["mean"] - own["sd"], high=own["mean"] + own["sd"])
     figure, axes = panels(2, 4, 9.5, 5.4)
-    palette, by_reference = look.palette(own["method"]), real.set_index("reference")
+    palette = look.palette(own["method"])
     for panel, measure in zip(axes, _PANELS[task], strict=True):
         values = own[own["measure"] == measure]
-        bars(panel, values, palette)
-        if measure in by_reference:
-            _mark(panel, values, by_reference[measure].drop("", errors="ignore"), "--")
-        panel.set(title=labels.title(measure), ylabel=labels.unit(measure))
-        panel.tick_params("x", labelsize=7)
+        low, high = ((values["mean"] + sign * values["sd"]).clip(*MEASURES[measure].range) for sign in (-1, 1))
+        _measure_panel(panel, measure, values.assign(low=low, high=high), real, palette)
     legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
     heading = f"{_setting(own, task)}: mean and standard deviation over samples (arrows point to better)"
     figure.suptitle(f"{heading}\n{look.hint_remark}".strip(), size=10)
+    return figure
+
+
+def own_panels(summary: pd.DataFrame, real: pd.DataFrame, measures: list[str], look: Look) -> Figure:
+    """A row for each of the user's measures, and a column for each task."""
+    shown = summary[summary["method"].isin(look.methods)]
+    tasks, palette = list(shown["task"].unique()), look.palette(shown["method"])
+    figure, axes = panels(len(measures), len(tasks), 8, 0.9 + 2.4 * len(measures))
+    for panel, (measure, task) in zip(axes, product(measures, tasks), strict=True):
+        values = shown[(shown["measure"] == measure) & (shown["task"] == task)]
+        values = pd.concat([_grouped(values), values[values["reference"] == ""]]).drop_duplicates(_ROW)
+        _measure_panel(panel, measure, values.assign(group=_names(values)), real, palette)
+        panel.set_title(f"{task}: {labels.title(measure)}")
+    legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
+    figure.suptitle("Means with 95% intervals")
     return figure
 
 
@@ -93,7 +107,7 @@ def ranking_panels(ranking: pd.DataFrame, look: Look) -> Figure:
         ranks = fitted.assign(weights=names).pivot_table("rank", "method", "weights", sort=False)
         sns.heatmap(ranks, annot=True, cmap="Blues_r", cbar=False, linewidths=1, xticklabels=True, ax=by_weights)
         by_weights.set(
-            title=f"{task}: rank by CSCI (1 is best)", xlabel="weights of texture, colour and semantics", ylabel=""
+            title=f"{task}: rank by CSCI (1 is highest)", xlabel="weights of texture, colour and semantics", ylabel=""
         )
         by_weights.tick_params(rotation=0, labelsize=7)
         sns.lineplot(
@@ -107,34 +121,50 @@ def ranking_panels(ranking: pd.DataFrame, look: Look) -> Figure:
             ax=by_tau,
         )
         factors = own["tau_factor"].unique()
-        by_tau.set(xscale="log", xlabel="tau, as a multiple of its value", ylabel="CSCI (↑ is better)", ylim=(0, 1))
+        by_tau.set(xscale="log", xlabel="tau, as a multiple of its value", ylabel="CSCI", ylim=(0, 1))
         by_tau.set_xticks(factors, [f"{factor:g}" for factor in factors])
         by_tau.minorticks_off()
     legend(figure, palette)
     return figure
 
 
-def loss_curve(losses: list[float]) -> Figure:
-    figure, (axes,) = panels(1, 1, 5, 2.8)
+def loss_curve(losses: list[float], checked_steps: list[int], validation_losses: list[float]) -> Figure:
+    figure, (axes, *others) = panels(1, 1 + bool(validation_losses), 8 if validation_losses else 5, 2.8)
     steps, window = np.arange(1, len(losses) + 1), max(1, len(losses) // 10)
     axes.plot(steps, losses, color=COLOURS[1], linewidth=0.5, label="each step")
     axes.plot(steps, pd.Series(losses).rolling(window, center=True).mean(), color=COLOURS[4], label=f"mean of {window}")
-    axes.set(xlabel="training step", ylabel="denoising loss (MSE, ↓ is better)")
+    axes.set(title="Training tiles", xlabel="training step", ylabel="denoising loss (MSE, ↓ is better)")
     axes.legend(frameon=False)
+    for panel in others:
+        panel.plot(checked_steps, validation_losses, "o-", color=COLOURS[5])
+        panel.set(title="Validation designs", xlabel="checkpoint (0 is without the LoRA)", xticks=checked_steps)
     return figure
+
+
+def _measure_panel(
+    panel: Axes, measure: str, values: pd.DataFrame, real: pd.DataFrame, palette: dict[str, str]
+) -> None:
+    bars(panel, values, palette)
+    if measure in real:
+        _mark(panel, values, real.set_index("reference")[measure].drop("", errors="ignore"), "--")
+    panel.set(title=labels.title(measure), ylabel=labels.unit(measure))
+    panel.tick_params("x", labelsize=7)
 
 
 def _grouped(summary: pd.DataFrame) -> pd.DataFrame:
     """A group of bars per reference, or one for all where they are many; and per strength, if several."""
     many = summary["reference"].nunique() > _REFERENCES_SHOWN + 1
     shown = summary[(summary["reference"] == "") == many]
-    several = shown["strength"].nunique() > 1
-    names = [
+    return shown.assign(group=_names(shown))
+
+
+def _names(summary: pd.DataFrame) -> list[str]:
+    several = summary["strength"].nunique() > 1
+    return [
         textwrap.fill(reference or "all references", 14)
         + (f"\nk = {strength:g}" if several and pd.notna(strength) else "")
-        for reference, strength in zip(shown["reference"], shown["strength"], strict=True)
+        for reference, strength in zip(summary["reference"], summary["strength"], strict=True)
     ]
-    return shown.assign(group=names)
 
 
 def _setting(table: pd.DataFrame, task: str) -> str:

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from azulejo.files.atomic import write_bytes
-from azulejo.report.labels import CONTROLS
+from azulejo.report.labels import CONTROLS, method
 
 # Okabe and Ito's colours, then two of Tol's: all distinct under colour blindness.
 COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#0072B2", "#D55E00", "#F0E442", "#332288", "#882255")
@@ -49,7 +49,8 @@ class Look:
         hinted = ", ".join(method["name"] for method in methods if method.get("control"))
         return cls(
             [method["name"] for method in methods],
-            "Backbone {backbone} · encoder {encoder} · style space {space}".format(**labels, space=space),
+            "Backbone {backbone} · encoder {encoder} · style space {space}".format(**{**labels, "space": space})
+            + (f" · {labels['caveats']}" if labels.get("caveats") else ""),
             hinted and f"A hint from the reference hands {hinted} part of the answer.",
         )
 
@@ -117,7 +118,7 @@ def blank(axes: Axes, reason: str) -> None:
 
 
 def legend(figure: Figure, palette: dict[str, str], *others: Any) -> None:
-    handles = [*(Patch(color=colour, label=name) for name, colour in palette.items()), *others]
+    handles = [*(Patch(color=colour, label=method(name)) for name, colour in palette.items()), *others]
     if handles:
         figure.legend(
             handles=handles, loc="outside lower center", ncols=len(handles) if len(handles) < 7 else 5, frameon=False

@@ -53,16 +53,36 @@ def means(name: str, title: str, summary: pd.DataFrame, keys: Mapping[str, Any],
 
 def differences(name: str, title: str, table: pd.DataFrame, keys: Mapping[str, Any]) -> Table:
     columns = {
-        "Holds for": table["reference"].map(labels.scope),
+        "Holds for": list(map(labels.scope, table["reference"], table["references"])),
         "Comparison": [
             f"{method} against {baseline}" for method, baseline in zip(table["method"], table["baseline"], strict=True)
         ],
         "Measure": [labels.title(measure).replace("CSCI", "log CSCI") for measure in table["measure"]],
         "Difference [95%]": intervals(table, "difference"),
-        "p (Holm)": ["< 0.001" if p < 0.001 else labels.number(p) for p in table["p_holm"]],
+        "p (Holm)": table["p_holm"].map(labels.p_value),
         "Verdict": table["verdict"],
     }
     return shown(name, title, {**keys, **columns})
+
+
+def gaps(name: str, title: str, table: pd.DataFrame) -> Table:
+    """The columns that have one value only are left out."""
+    keys = {key.capitalize(): table[key] for key in ("domain", "prompt") if len(set(table[key]) - {""}) > 1}
+    columns = {
+        "Method": table["method"].map(labels.method),
+        "Samples": table["n"],
+        "Designs": table["designs"],
+        "Style gap ↓ [95%]": intervals(table, "gap", "gap_low", "gap_high"),
+        "p": table["p"].map(labels.p_value),
+        "Verdict": list(map(labels.gap_verdict, table["verdict"], table["differs_in"])),
+        "1000 KID ↓": (1000 * table["kid"]).map(labels.number),
+        "Coverage ↑": table["coverage"].map(labels.number),
+        "Note": [
+            "; ".join(filter(None, [note, "" if matched else "motifs are not matched"]))
+            for note, matched in zip(table["note"], table["matched"], strict=True)
+        ],
+    }
+    return shown(name, title, keys | columns)
 
 
 def as_latex(table: Table, footer: str) -> str:

@@ -8,6 +8,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from azulejo.files.modules import load_module
+from azulejo.metrics.catalog import include_own
 from azulejo.metrics.space import Space, load_space
 from azulejo.report.style import Look
 from azulejo.steps.contract import Done
@@ -54,6 +55,7 @@ def run(
     features: list[Path],
     results: Path,
 ) -> Done:
+    include_own(settings.measures)
     experiment, tiles, fitted = load_module(module), real.read(), load_space(space)
     images = image_features(settings, measures, features)
     images = images[images["image"].str.rpartition("/")[0].isin(settings.folders)].reset_index(drop=True)

@@ -1,24 +1,37 @@
-"""Draw the study's Figures 3 and 4, and the ranking's sensitivity."""
+"""Draw Figures 3 and 4, the style gap, the ranking's sensitivity and the user's own measures."""
 
 from pathlib import Path
 
 from azulejo.files.tables import read_parquet
+from azulejo.metrics.catalog import include_own, shown_in
 from azulejo.metrics.space import load_space
 from azulejo.report import study_figures
+from azulejo.report.gap_figure import gap_panels
 from azulejo.report.style import Look
 from azulejo.steps.contract import Done
 from azulejo.steps.settings.scoring import Summarising
 
 
 def run(
-    settings: Summarising, csci: Path, summary: Path, real_values: Path, ranking: Path, space: Path, folder: Path
+    settings: Summarising,
+    csci: Path,
+    style_gap: Path,
+    summary: Path,
+    real_values: Path,
+    ranking: Path,
+    space: Path,
+    folder: Path,
 ) -> Done:
-    sets, means, real, ranks = map(read_parquet, (csci, summary, real_values, ranking))
+    include_own(settings.measures)
+    sets, gaps, means, real, ranks = map(read_parquet, (csci, style_gap, summary, real_values, ranking))
     look = Look.of(settings.methods, settings.labels, load_space(space).id)
-    files = [
-        *look.save(study_figures.csci_bars(means, sets, look), folder / "figure3_csci"),
-        *look.save(study_figures.measure_panels(means, real, "img2img", look), folder / "figure4_metrics"),
-        *look.save(study_figures.measure_panels(means, real, "text2img", look), folder / "text2img_metrics"),
-        *look.save(study_figures.ranking_panels(ranks, look), folder / "ranking"),
-    ]
-    return Done(files)
+    figures = {
+        "figure3_csci": study_figures.csci_bars(means, sets, look),
+        "figure4_metrics": study_figures.measure_panels(means, real, "img2img", look),
+        "text2img_metrics": study_figures.measure_panels(means, real, "text2img", look),
+        "style_gap": gap_panels(gaps, look),
+        "ranking": study_figures.ranking_panels(ranks, look),
+    }
+    if settings.measures:
+        figures["own_measures"] = study_figures.own_panels(means, real, shown_in("own"), look)
+    return Done([file for stem, figure in figures.items() for file in look.save(figure, folder / stem)])

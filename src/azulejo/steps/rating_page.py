@@ -4,6 +4,7 @@ from pathlib import Path
 
 from azulejo.files.png import read_png, write_png
 from azulejo.files.tables import read_parquet, write_csv
+from azulejo.metrics.summary import marked
 from azulejo.report import rating, sections
 from azulejo.steps.contract import Done
 from azulejo.steps.reading import RealTiles
@@ -12,7 +13,7 @@ from azulejo.steps.settings.scoring import Questionnaire
 
 def run(settings: Questionnaire, real: RealTiles, metrics: Path, page: Path, key_sheet: Path, results: Path) -> Done:
     tiles, folder = real.read(), page.parent
-    questions, key = rating.choose_questions(read_parquet(metrics), tiles, settings.choices, settings.ratings)
+    questions, key = rating.choose_questions(marked(read_parquet(metrics)), tiles, settings.choices, settings.ratings)
     pictures = {name: read_png(results / image) for name, image in zip(key["picture"], key["image"], strict=True)}
     # Answers name these pictures, so they outlive the images that the study may replace.
     for name, picture in pictures.items():

@@ -9,7 +9,7 @@ from pydantic import BaseModel, ConfigDict
 from azulejo.files.tables import read_parquet, write_both
 from azulejo.metrics.distances import CELL, add_distances
 from azulejo.metrics.space import Space
-from azulejo.steps.settings.scoring import Scoring
+from azulejo.steps.settings.scoring import Scoring, Summarising
 
 _FIRST = ["image", "task", "method", "reference", "strength", "prompt", "seed", "valid"]
 _CONTROLS = ["copy", "autoencoded", "mirrored"]
@@ -32,12 +32,12 @@ class RealTiles(BaseModel):
         return features.join(sheet[["design", "domain", "motif", "role", "credit", "license", "source"]])
 
 
-def image_features(settings: Scoring, measures: Sequence[Path], features: Sequence[Path]) -> pd.DataFrame:
+def image_features(settings: Summarising, measures: Sequence[Path], features: Sequence[Path]) -> pd.DataFrame:
     """A row per image, in the order of the config's methods."""
     images = _joined(measures, features)
     images = images.reindex(columns=list(dict.fromkeys([*_FIRST, *images.columns, *_WHOLE_NUMBERS])))
     # Two templates can come to one prompt, and so to the same images twice.
-    images = images[images["seed"].isna() | ~images.duplicated([*CELL, "run", "seed"])]
+    images = images[images["seed"].isna() | ~images.duplicated([*CELL, "run", "seed", "joined"])]
     images = images.astype({"strength": float, **dict.fromkeys(_WHOLE_NUMBERS, "Int64")})
     names = [*(method["name"] for method in settings.methods), *sorted(set(images["method"]) - set(_CONTROLS))]
     rank = {name: at for at, name in enumerate(dict.fromkeys([*names, *_CONTROLS]))}

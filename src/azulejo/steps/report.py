@@ -5,7 +5,9 @@ from pathlib import Path
 from azulejo.files.atomic import read_json
 from azulejo.files.manifest import read_manifest
 from azulejo.files.tables import read_parquet
+from azulejo.metrics.catalog import include_own
 from azulejo.metrics.space import load_space
+from azulejo.metrics.summary import marked
 from azulejo.report import page, study_figures
 from azulejo.report.style import Look
 from azulejo.steps.contract import Done
@@ -17,21 +19,31 @@ def run(
     tables: list[Path],
     space: Path,
     losses: list[Path],
+    validations: list[Path],
+    leaks: Path,
     restorations: list[Path],
     sections: list[Path],
     results: Path,
 ) -> Done:
+    include_own(settings.measures)
     fitted, files = load_space(space), []
     look = Look.of(settings.methods, settings.labels, fitted.id)
+    trainings = {own["folder"]: own for own in (read_manifest(path).data for path in validations)}
     for path in losses:
-        files += look.save(study_figures.loss_curve(read_json(path)["losses"]), path.with_suffix(""))
+        # Only a LoRA's first run is validated.
+        checked = trainings.get(path.parent.relative_to(results).as_posix(), {"steps": [], "losses": []})
+        curves = study_figures.loss_curve(read_json(path)["losses"], checked["steps"], checked["losses"])
+        files += look.save(curves, path.with_suffix(""))
+    named = {path.stem: read_parquet(path) for path in tables}
     study = page.Study(
-        {path.stem: read_parquet(path) for path in tables},
+        named,
+        marked(named["metrics"]).reset_index(drop=True),
         settings.model_dump(),
         look,
         vars(fitted),
         [read_manifest(path).data for path in sections],
         [read_manifest(path).data for path in restorations],
-        [path.relative_to(results).with_suffix("").as_posix() for path in losses],
+        list(trainings.values()),
+        read_manifest(leaks).data["near_matches"],
     )
     return Done(files + page.write_report(study, results))

@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from azulejo.collection.align import Photo
-from azulejo.diffusion.restoration import MAP_COLOURS, Mask, read_mask, restore_in_photo
+from azulejo.diffusion.restoration import MAP_COLOURS, restore_in_photo
 from azulejo.diffusion.settings import with_trigger
+from azulejo.files.masks import Mask, read_mask
 from azulejo.files.png import Picture, write_png
 from azulejo.files.samples import read_samples, write_samples
 from azulejo.files.store import Store

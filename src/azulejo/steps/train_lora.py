@@ -21,11 +21,16 @@ def run(
         raise InputError(
             "every training tile was set aside as doubtful; give corners, for instance with `azulejo align`"
         )
-    kept = Store(results).bundle("adapters", settings.stamp(aligned, loaded.identities, code))
+    store, steps = Store(results), [] if settings.until else settings.training.kept_steps
+    kept = store.bundle("adapters", settings.stamp(aligned, loaded.identities, code))
+    earlier = {
+        step: store.bundle("adapters", settings.after(step).stamp(aligned, loaded.identities, code)) for step in steps
+    }
     if not kept.intact():
-        _train(settings, aligned, loaded, results, machine, kept, effort)
+        _train(settings, aligned, loaded, results, machine, kept, earlier, effort)
     data = {"adapter": f"{settings.folder}/adapter.safetensors", "losses": f"{settings.folder}/loss.json"}
-    return Done(kept.show(results / settings.folder), data, effort, [kept.folder])
+    checkpoints = [bundle.folder for bundle in earlier.values() if bundle.intact()]
+    return Done(kept.show(results / settings.folder), data, effort, [kept.folder, *checkpoints])
 
 
 def _train(
@@ -35,11 +40,12 @@ def _train(
     results: Path,
     machine: Machine,
     kept: Bundle,
+    checkpoints: dict[int, Bundle],
     effort: Effort,
 ) -> None:
     # Importing these takes seconds, which a job with nothing to do is spared.
     from azulejo.diffusion.checkpoint import Checkpoint
-    from azulejo.diffusion.lora.save import save_adapter
+    from azulejo.diffusion.lora.save import Factors, save_adapter
     from azulejo.diffusion.lora.train import train
     from azulejo.diffusion.models import load_backbone
     from azulejo.steps.device import device_of
@@ -51,17 +57,20 @@ def _train(
     if Checkpoint(earlier := results / settings.folder / _CHECKPOINT, stamp, 0).load():
         kept.folder.mkdir(parents=True, exist_ok=True)
         earlier.replace(checkpoint.path)
-    steps_left = training.steps - len((checkpoint.load() or {}).get("losses", ()))
+    steps_left = (settings.until or training.steps) - len((checkpoint.load() or {}).get("losses", ()))
+    record: dict[str, Any] = {"tiles": list(lessons), "designs": sorted({one.design for one in lessons.values()})}
+    record |= {"backbone": models.identities["backbone"], "training": training.model_dump(mode="json")}
+
+    def keep(factors: Factors, losses: list[float]) -> None:
+        bundle = checkpoints.get(len(losses), kept)
+        named = {"stamp": bundle.folder.name} | ({"step": len(losses)} if len(losses) < training.steps else {})
+        if not bundle.intact():
+            loss_curve = write_json(bundle.folder / "loss.json", {"stamp": bundle.folder.name, "losses": losses})
+            bundle.seal([*save_adapter(factors, bundle.folder, record | named), loss_curve])
+
     with device_of(machine, effort) as device:
         backbone, examples = load_backbone(*models.backbone_paths()).place(device), as_examples(lessons, tiles, results)
         with effort.timing(2 * steps_left * training.tiles_per_step):
-            factors, losses = train(backbone, examples, training, checkpoint, settings.half_precision)
-    record: dict[str, Any] = {
-        "stamp": stamp,
-        "tiles": list(lessons),
-        "designs": sorted({one.design for one in lessons.values()}),
-    }
-    record |= {"backbone": models.identities["backbone"], "training": training.model_dump(mode="json")}
-    loss_curve = write_json(kept.folder / "loss.json", {"stamp": stamp, "losses": losses})
-    kept.seal([*save_adapter(factors, kept.folder, record), loss_curve])
+            on_the_way = keep if checkpoints else None
+            keep(*train(backbone, examples, training, checkpoint, settings.half_precision, settings.until, on_the_way))
     checkpoint.path.unlink(missing_ok=True)

@@ -54,7 +54,9 @@ def run(
             examples = as_examples(
                 {one: own for one, own in lessons.items() if not aligned[one].set_aside}, aligned, results
             )
-            adapters[name], seconds = _train(examples, settings.training, loaded, machine, device, Path(scratch, name))
+            adapters[name], seconds = _train(
+                examples, settings.training[name], loaded, machine, device, Path(scratch, name)
+            )
             measured.append(costs.speed(f"for a tile in training {name}", seconds, 2 * settings.seconds_per_step))
         setups = {one: _setup(one, settings, adapters) for one in settings.methods}
         hints = {entry.hint: loaded.paths[entry.hint] for one in settings.methods for entry in one.guides.control}

@@ -12,15 +12,27 @@ PACKAGE = Path(__file__).parent.parent
 
 @cache
 def code_digest(module: str | Path) -> str:
-    """Of a module of the package, by its name, or of any module by its file."""
+    """Of a module of the package, by its name, or of any module by its file, with those that it imports from there."""
     digests: dict[str, str] = {}
-    waiting = {module}
+    waiting, seen = {module}, {module}
     while waiting:
         one = waiting.pop()
-        name, source = (one, _source(one)) if isinstance(one, str) else (one.name, one)
-        digests[name], imported = _read(source)
-        waiting |= imported - digests.keys()
+        name, source = (one, _source(one)) if isinstance(one, str) else (_relative(one, module), one)
+        digests[name], named = _read(source)
+        imported: set[str | Path] = {own for own in named if own.startswith("azulejo.") and _source(own).is_file()}
+        if isinstance(one, Path):
+            imported |= _beside(Path(module), named)
+        waiting, seen = waiting | (imported - seen), seen | imported
     return digest.of_data(digests)
+
+
+def _relative(source: Path, first: str | Path) -> str:
+    return source.relative_to(Path(first).parent).as_posix()
+
+
+def _beside(source: Path, modules: set[str]) -> set[Path]:
+    stems = (source.parent.joinpath(*name.split(".")) for name in modules)
+    return {path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()}
 
 
 def own_digest(source: Path) -> str:
@@ -38,8 +50,7 @@ def _read(source: Path) -> tuple[str, set[str]]:
     named: set[str] = set()
     canonical = _canonical(ast.parse(source.read_bytes()), named)
     assets = sorted(source.parent.glob(f"assets/{source.stem}*"))
-    imported = {name for name in named if name.startswith("azulejo.") and _source(name).is_file()}
-    return digest.of_data([canonical, [digest.of_file(asset) for asset in assets]]), imported
+    return digest.of_data([canonical, [digest.of_file(asset) for asset in assets]]), named
 
 
 def _canonical(node: Any, imports: set[str]) -> Any:

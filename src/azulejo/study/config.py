@@ -7,12 +7,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.settings import Guides, Hint, Sampling, Task
-from azulejo.metrics.settings import Weights
+from azulejo.metrics.settings import OwnMeasure, Weights
 from azulejo.pocket.settings import Pretraining
 from azulejo.strict import Strict
 
 PLACEHOLDERS = ("caption", "motif", "domain", "symmetry")
-RESERVED_METHODS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_domain")
+RESERVED_METHODS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_domain", "unseen_tiles")
 
 
 def _known_placeholders(prompt: str) -> str:
@@ -40,6 +40,7 @@ def _free_resources(resources: dict[str, str | int]) -> dict[str, str | int]:
 
 Resources = Annotated[dict[Annotated[str, Field(pattern=r"^[a-z_]+$")], str | int], AfterValidator(_free_resources)]
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
+Column = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Label = Annotated[str, AfterValidator(str.lower)]
 Location = Annotated[str, Field(min_length=1)]
 Strength = Annotated[float, Field(gt=0, le=1)]
@@ -80,10 +81,13 @@ class Lora(Strict):
     motifs: tuple[Label, ...] | None = None
     file: Location | None = None
     trigger: str = ""
+    # Given as the keys that differ from the study's; `Config` fills in the others.
+    training: Training | None = None
 
 
 class Method(Guides):
     lora: str | None = None
+    checkpoint: int | None = Field(default=None, ge=1)
     lora_scale: float = Field(default=1, gt=0, le=4)
     folder: Location | None = None
     tasks: tuple[Task, ...] = ("img2img", "text2img")
@@ -108,6 +112,11 @@ class Text2img(Strict):
     prompts: Prompts = ()
 
 
+class Pool(Strict):
+    designs: int = Field(default=16, ge=2, le=500)
+    samples: int = Field(default=2, ge=1, le=100)
+
+
 class Style(Strict):
     weights: Weights = Weights()
     space: Location | None = None
@@ -121,7 +130,8 @@ class Config(Strict):
     encoder: Location
     compute: Compute = Compute()
     cluster: Cluster = Cluster()
-    references: Literal["marked", "held_out"] = "marked"
+    references: Literal["marked", "pooled", "held_out"] = "marked"
+    pool: Pool = Pool()
     distinct_designs: tuple[tuple[str, str], ...] = ()
     loras: Annotated[dict[Name, Lora], BeforeValidator(_without_nulls)] = {}
     training: Training = Training()
@@ -134,7 +144,18 @@ class Config(Strict):
     img2img: Img2img = Img2img()
     text2img: Text2img = Text2img()
     style: Style = Style()
+    measures: Annotated[dict[Column, OwnMeasure], BeforeValidator(_without_nulls)] = {}
     pocket: Pretraining = Pretraining()
+
+    @model_validator(mode="after")
+    def _fill_in_training(self) -> Self:
+        for name, lora in self.loras.items():
+            if lora.training and lora.file:
+                raise ValueError(f"loras.{name}: a LoRA with a file is not trained; remove 'training' or 'file'")
+            if lora.training:
+                training = self.training.model_copy(update=lora.training.model_dump(exclude_unset=True))
+                self.loras[name] = lora.model_copy(update={"training": training})
+        return self
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
@@ -143,6 +164,12 @@ class Config(Strict):
                 raise ValueError(f"methods.{name}: that name belongs to a control")
             if method.lora and method.lora not in self.loras:
                 raise ValueError(f"methods.{name}.lora: '{method.lora}' is not in loras")
+            if method.checkpoint:
+                lora = self.loras.get(method.lora or "")
+                if lora is None or lora.file:
+                    raise ValueError(f"methods.{name}.checkpoint: that takes a 'lora' that is trained here")
+                if method.checkpoint > (steps := (lora.training or self.training).steps):
+                    raise ValueError(f"methods.{name}.checkpoint: '{method.lora}' trains for only {steps} steps")
             if missing := {entry.hint for entry in method.control} - set(self.controlnets):
                 raise ValueError(f"methods.{name}.control: controlnets has no model for '{min(missing)}'")
         for strength in self.img2img.strengths:

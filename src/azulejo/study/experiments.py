@@ -42,7 +42,7 @@ def experiment_job(plan: Plan, name: str, module: Path) -> Job:
         raise InputError("it has no images to make; keep a method, a prompt and a held-out tile for its task")
     for path in design.sources.values():
         keep_outside(path, Path(plan.config.results))
-    scored = plan.images.for_experiment(name, design.sets)
+    scored = plan.images.sharing_jobs(name, design.sets)
     settings = Experimenting(
         **plan.scoring(scored).model_dump(),
         name=name,
@@ -75,7 +75,9 @@ def plain_method(plan: Plan) -> tuple[str, Method]:
 def lora_method(plan: Plan, name: str, lora: Lora) -> tuple[str, Method]:
     """A method with just this LoRA: the study's own, where that trains on the same tiles."""
     for known, other in plan.config.loras.items():
-        if not (other.file or other.trigger) and plan.adapters.rows_for(other) == plan.adapters.rows_for(lora):
+        if not (other.file or other.trigger or other.training) and plan.adapters.rows_for(
+            other
+        ) == plan.adapters.rows_for(lora):
             return _named(plan, name, Method(lora=known))
     plan.adapters.runs(name, lora)
     return name, Method(lora=name)

@@ -12,6 +12,7 @@ from azulejo.study.timings import DENOISING, EMBEDDING, Timings
 
 _SHOWN_CAUSES = 6
 _KINDS = {"train": "training", "test": "held-out", "reference": "reference", "review": "set-aside"}
+_KINDS |= {"validation": "validation"}
 _EDITS = {
     "photo": "with another photo",
     "corners": "re-cornered",
@@ -28,7 +29,7 @@ def why(jobs: Sequence[Job], freshness: Freshness, earlier: Record, now: Record)
     # Format 1 has no record, and its manifests no peak of memory.
     if not earlier.config and not any("peak_mb" in manifest.run for manifest in manifests):
         return "Why: these results are from an earlier release."
-    causes = [*_sheet_changes(earlier, now), *_config_changes(earlier.config, now.config)] if earlier.config else []
+    causes = [*_sheet_changes(earlier, now), *config_changes(earlier.config, now.config)] if earlier.config else []
     causes += _file_changes(jobs, freshness)
     shown = causes[:_SHOWN_CAUSES] + [f"{len(causes) - _SHOWN_CAUSES} more changes"] * (len(causes) > _SHOWN_CAUSES)
     return f"Why: {'; '.join(shown) or 'it has not been made yet, or a file that the config names has changed'}."
@@ -64,12 +65,12 @@ def _sheet_changes(earlier: Record, now: Record) -> Iterator[str]:
         yield f"{_count(count, f'{_KINDS[role]} tile', f'{_KINDS[role]} tiles')} {words}"
 
 
-def _config_changes(before: Any, after: Any, key: str = "") -> Iterator[str]:
+def config_changes(before: Any, after: Any, key: str = "") -> Iterator[str]:
     if isinstance(before, dict) and isinstance(after, dict):
         for name in dict.fromkeys([*after, *before]):
             inner = f"{key}.{name}".lstrip(".")
             if name in before and name in after:
-                yield from _config_changes(before[name], after[name], inner)
+                yield from config_changes(before[name], after[name], inner)
             else:
                 yield f"{inner} {'added' if name in after else 'removed'}"
     elif before != after:

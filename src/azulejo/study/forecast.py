@@ -42,9 +42,14 @@ class Forecast:
             return Workload()
         earlier = self.freshness.stored(job)
         if job.rule == "train_lora":
-            return Workload() if self.adapter_hash(job) else Workload(job.load, trains=True)
+            on_the_way = (
+                job.settings.until in job.settings.training.kept_steps and self.of(job.needs["whole"][0]).trains
+            )
+            return Workload() if on_the_way or self.adapter_hash(job) else Workload(job.load, trains=True)
         if job.rule == "generate":
             return self._drawing(job)
+        if job.rule == "validate_lora":
+            return Workload(job.load if earlier is None or self.of(job.needs["training"][0]).trains else 0)
         if earlier is None or earlier.run["code"] != job.code:
             return Workload(job.load, new_pictures=job.load)
         if job.rule.startswith("align_"):

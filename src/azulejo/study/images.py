@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 
 from azulejo.collection.row import Row
@@ -15,12 +15,14 @@ from azulejo.steps.settings.sources import Importing
 from azulejo.study.adapters import Adapters
 from azulejo.study.config import Config, Method
 from azulejo.study.job import Adapter, Job, identities
-from azulejo.study.measuring import Measurement, measurement
+from azulejo.study.measuring import Measurement, Measurer
+from azulejo.study.pool import joining
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of
 
 _SEEDS_PER_REFERENCE = 100_000
-_SETS_PER_JOB = 8
+# By whether they are of joining designs, which have few seeds.
+_SETS_PER_JOB = {False: 8, True: 32}
 # Raise it when `structure` draws otherwise and no other method does.
 _STRUCTURE_VERSION = 2
 
@@ -36,11 +38,13 @@ class ImageSet:
     strength: float | None
     prompt: str
     adapter: Adapter | None
+    # Whether its reference joins the marked ones with a few seeds.
+    joined: bool = False
 
     @cached_property
     def folder(self) -> str:
         variant = paths.variant(self.strength, self.prompt, self.adapter.run if self.adapter else 0)
-        return f"images/{self.task}/{self.name}/{paths.slug(self.reference.id)}/{variant}"
+        return f"images/{self.task}/{self.name}/{paths.slug(self.reference.id)}/{variant}" + "-pool" * self.joined
 
 
 def first_seed(reference: str) -> int:
@@ -51,6 +55,7 @@ def first_seed(reference: str) -> int:
 class Images:
     def __init__(self, config: Config, tiles: Tiles, sources: Sources, adapters: Adapters) -> None:
         self.config, self.tiles, self.sources, self.adapters = config, tiles, sources, adapters
+        self.measurer, self.joining = Measurer(config, sources), joining(config, tiles)
         self.generated_by: dict[str, list[Job]] = {}
         self.measured_by: dict[str, Measurement] = {}
 
@@ -67,8 +72,13 @@ class Images:
             for name, method in methods.items()
             if task in method.tasks and not method.folder
             for reference in references
-            for adapter in (self.adapters.runs(method.lora) if method.lora else [None])
+            for adapter in (self.adapters.at(method.lora, method.checkpoint) if method.lora else [None])
         ]
+
+    def joined_sets(
+        self, methods: dict[str, Method], task: Task, variants: Iterable[tuple[float | None, str]]
+    ) -> list[ImageSet]:
+        return [replace(one, joined=True) for one in self.sets(methods, self.joining, task, variants)]
 
     def for_study(self, sets: list[ImageSet]) -> list[Measurement]:
         """The measurements of the main study, whose every set has generation jobs of its own."""
@@ -78,22 +88,20 @@ class Images:
             self._generate(one.folder.removeprefix("images/"), [one])
         return [self._measure(name, own) for name, own in by_method_and_reference.items()]
 
-    def for_experiment(self, experiment: str, sets: list[ImageSet]) -> list[Measurement]:
-        """The measurements that cover these sets. The new sets of a method share jobs, to save model loads."""
-        new = defaultdict(list)
-        for one in sets:
-            if one.folder not in self.measured_by:
-                new[one.task, one.name, one.adapter.run if one.adapter else 0].append(one)
-        for (task, method, run), own in new.items():
-            for start in range(0, len(own), _SETS_PER_JOB):
-                self._generate(
-                    f"{task}/{method}/{experiment}.run{run}.part{start // _SETS_PER_JOB}",
-                    own[start : start + _SETS_PER_JOB],
-                )
-        for method in dict.fromkeys(method for _, method, _ in new):
-            self._measure(
-                f"{method}/{experiment}.all", [one for key, own in new.items() if key[1] == method for one in own]
-            )
+    def sharing_jobs(self, purpose: str, sets: list[ImageSet]) -> list[Measurement]:
+        """The measurements that cover these sets. The new ones share jobs, to save model loads."""
+        new, unmeasured = defaultdict(list), [one for one in sets if one.folder not in self.measured_by]
+        for one in unmeasured:
+            new[one.task, one.name, one.adapter.run if one.adapter else 0, one.joined].append(one)
+        for (task, method, run, joined), own in new.items():
+            for part, start in enumerate(range(0, len(own), _SETS_PER_JOB[joined])):
+                name = f"{task}/{method}/{purpose}.run{run}.{'few' if joined else 'part'}{part}"
+                self._generate(name, own[start : start + _SETS_PER_JOB[joined]])
+        measured_with = defaultdict(list)
+        for one in unmeasured:
+            measured_with["joined.all" if one.joined else one.name].append(one)
+        for name, own in measured_with.items():
+            self._measure(f"{name}/{purpose}.all", own)
         return list(dict.fromkeys(self.measured_by[one.folder] for one in sets))
 
     def controls(self, sets: list[ImageSet]) -> Iterator[Measurement]:
@@ -110,9 +118,8 @@ class Images:
             settings = Controls(kinds=kinds, models=identities(models))
             files = [image for kind in kinds if kind != "mirrored" for image in repeated_images(kind, reference.id)]
             files += [mirrored_image(image) for job in needs["images"] for image in job.files if "mirrored" in kinds]
-            load = len(files)
-            job = Job("controls", name, settings, needs, models=models, files=files, load=load)
-            yield self._measurement(f"controls.all/{name}", [job], [reference], load)
+            job = Job("controls", name, settings, needs, models=models, files=files, load=len(files))
+            yield self._measurement(f"controls.all/{name}", job, reference)
 
     def outside(self) -> Iterator[Measurement]:
         """A subfolder named after a reference holds its images; loose images count for every reference."""
@@ -143,19 +150,19 @@ class Images:
                 )
                 needs, prefixes = {"tiles": [self.tiles.own_job(reference)]}, (f"{settings.folder}/",)
                 job = Job("import_images", label, settings, needs, {"originals": own}, prefixes=prefixes, load=len(own))
-                yield from [self._measurement(label, [job], [reference], len(own))] if own else []
+                yield from [self._measurement(label, job, reference)] if own else []
 
     def _generate(self, name: str, sets: list[ImageSet]) -> None:
         config, first = self.config, sets[0]
         guides, adapter = first.method.guides(first.task), first.adapter
         models = self.sources.backbone() | {entry.hint: self.sources.controlnet(entry.hint) for entry in guides.control}
-        needs = {"tiles": list(dict.fromkeys(self.tiles.own_job(one.reference) for one in sets))}
+        needs = {"tiles": list(dict.fromkeys(map(self._alignment, sets)))}
         lora = None
         if adapter:
             lora = ScaledLora(**adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale)
         jobs = []
-        for start in range(0, config.samples, config.seeds_per_job):
-            samples = range(start, min(start + config.seeds_per_job, config.samples))
+        for start in range(0, self._count(first), config.seeds_per_job):
+            samples = range(start, min(start + config.seeds_per_job, self._count(first)))
             settings = Generation(
                 task=first.task,
                 method=first.name,
@@ -183,13 +190,20 @@ class Images:
 
     def _measure(self, name: str, sets: list[ImageSet]) -> Measurement:
         generators = list(dict.fromkeys(job for one in sets for job in self.generated_by[one.folder]))
-        own = self._measurement(name, generators, [one.reference for one in sets], len(sets) * self.config.samples)
+        aligned, joined = list(dict.fromkeys(map(self._alignment, sets))), [one.folder for one in sets if one.joined]
+        references, count = [one.reference for one in sets], sum(map(self._count, sets))
+        own = self.measurer.measurement(name, generators, references, aligned, count, joined)
         self.measured_by |= dict.fromkeys((one.folder for one in sets), own)
         return own
 
-    def _measurement(self, name: str, makers: list[Job], references: list[Row], count: float) -> Measurement:
-        aligned = list(dict.fromkeys(map(self.tiles.own_job, references)))
-        return measurement(name, makers, references, aligned, self.sources.encoder(), count)
+    def _measurement(self, name: str, maker: Job, reference: Row) -> Measurement:
+        return self.measurer.measurement(name, [maker], [reference], [self.tiles.own_job(reference)], maker.load)
+
+    def _alignment(self, one: ImageSet) -> Job:
+        return self.tiles.job_of[one.reference.id] if one.joined else self.tiles.own_job(one.reference)
+
+    def _count(self, one: ImageSet) -> int:
+        return min(self.config.samples, self.config.pool.samples) if one.joined else self.config.samples
 
 
 def _sample_set(one: ImageSet, samples: range) -> SampleSet:

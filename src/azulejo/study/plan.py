@@ -9,17 +9,19 @@ from azulejo.diffusion.settings import Task
 from azulejo.errors import InputError
 from azulejo.files.paths import slug
 from azulejo.steps.settings.drawing import LoraInUse, Restoration
-from azulejo.steps.settings.scoring import Reporting, Scoring, SpaceFitting, Summarising
+from azulejo.steps.settings.scoring import CopyCheck, Reporting, Scoring, SpaceFitting, Summarising
 from azulejo.steps.settings.sources import LeakCheck, Sheet
 from azulejo.study import guards
 from azulejo.study.adapters import Adapters
+from azulejo.study.caveats import caveats
 from azulejo.study.config import Config
 from azulejo.study.images import Images, first_seed
 from azulejo.study.job import Job, identities
-from azulejo.study.measuring import Measurement, measurement
+from azulejo.study.measuring import Measurement
 from azulejo.study.pins import Pins
+from azulejo.study.pool import shortage
 from azulejo.study.sources import Sources
-from azulejo.study.tiles import Tiles, caption_of
+from azulejo.study.tiles import Tiles, caption_of, one_per_design
 
 TASKS: tuple[Task, ...] = ("img2img", "text2img")
 _SHOWN_PROBLEMS = 30
@@ -40,29 +42,32 @@ class Plan:
         sets = [
             one for task in TASKS for one in images.sets(config.methods, tiles.references, task, config.variants(task))
         ]
-        measured = [*images.for_study(sets), *images.outside(), *images.controls(sets)]
+        joined = [one for task in TASKS for one in images.joined_sets(config.methods, task, config.variants(task))]
+        contenders = [*images.for_study(sets), *images.sharing_jobs("pool", joined), *images.outside()]
+        measured = [*contenders, *images.controls(sets)]
+        self.caveats, self.shortage = caveats(tiles, sources), shortage(config, tiles)
         self.loras = self.adapters.described()
         self.summarising = self._summarising()
         count, aligned, rows = len(tiles.rows), tiles.jobs_of(tiles.rows), tiles.records()
         self.ingest = Job("ingest", "sheet", Sheet(rows=rows), sources={"sheet": sheet}, load=count)
         collect = Job("collect", "tiles", needs={"ingest": [self.ingest], "tiles": aligned}, load=count)
-        roles = LeakCheck(
-            distinct=config.distinct_designs, roles={row["id"]: (row["role"], row["design"]) for row in rows}
-        )
-        real = measurement("tiles", [], tiles.rows, aligned, sources.encoder(), count)
+        sides = {row.id: (tiles.sides[row.design], row.design) for row in tiles.rows}
+        split = LeakCheck(distinct=config.distinct_designs, sides=sides)
+        real = images.measurer.measurement("tiles", [], tiles.rows, aligned, count)
         self.tile_features = real.features
         # What a job needs in order to read the real tiles and their style space.
         self.real = {"collect": [collect], "tile measures": [real.measures], "tile features": [real.features]}
         self.real |= {
             "space": [self._style_space()],
-            "leaks": [Job("leak_check", "tiles", roles, {"tiles": aligned}, load=count)],
+            "leaks": [Job("leak_check", "tiles", split, {"tiles": aligned}, load=count)],
         }
         load = sum(own.measures.load for own in measured) + count
         self.distances = Job("distances", "study", self.scoring(measured), self.needs_for_scoring(measured), load=load)
-        self.aggregate = Job(
-            "aggregate", "study", self.summarising, self.real | {"metrics": [self.distances]}, load=load
-        )
-        self.figures = Job("figures", "study", self.summarising, {"tables": [self.aggregate]}, load=1)
+        self.copy_check = self._copy_check(contenders)
+        scored = self.needs_for_scoring(measured) | {"metrics": [self.distances], "copies": [self.copy_check]}
+        self.aggregate = Job("aggregate", "study", self.summarising, scored, load=load)
+        own_panels = [f"figures/own_measures.{kind}" for kind in ("pdf", "png") if config.measures]
+        self.figures = Job("figures", "study", self.summarising, {"tables": [self.aggregate]}, files=own_panels, load=1)
         self.restorations = list(self._restorations())
 
     def scoring(self, measured: list[Measurement]) -> Scoring:
@@ -80,12 +85,15 @@ class Plan:
 
     def report(self, sections: list[Job]) -> Job:
         trainings = [one.training for name in self.loras for one in self.adapters.planned[name] if one.training]
-        needs = self.real | {"tables": [self.distances, self.aggregate], "figures": [self.figures]}
+        needs = self.real | {"tables": [self.distances, self.aggregate, self.copy_check], "figures": [self.figures]}
         needs |= {"restorations": self.restorations, "training": trainings}
+        first_runs = {name: self.adapters.planned[name][0].training for name in self.loras}
+        needs["validations"] = [self.adapters.validation(name, job) for name, job in first_runs.items() if job]
+        limits = [*self.caveats.values(), *filter(None, [self.shortage])]
         return Job(
             "report",
             "index",
-            Reporting(**self.summarising.model_dump(), loras=self.loras),
+            Reporting(**self.summarising.model_dump(), loras=self.loras, limits=limits),
             needs | {"sections": sections},
             files=[f"{job.settings.folder}/loss.{kind}" for job in trainings for kind in ("pdf", "png")],
             prefixes=("report/tables/",),
@@ -109,11 +117,27 @@ class Plan:
             labels={
                 "backbone": config.backbone.name,
                 "encoder": encoder.path.name if encoder.path else encoder.identity,
+                "caveats": ", ".join(self.caveats),
             },
             methods=[
                 {"name": name, **method.model_dump(mode="json"), "folder": bool(method.folder)}
                 for name, method in config.methods.items()
             ],
+            measures=self.images.measurer.described,
+        )
+
+    def _copy_check(self, measured: list[Measurement]) -> Job:
+        tiles, makers = self.tiles, [job for own in measured for job in own.measures.needs["images"]]
+        unseen = one_per_design([row for row in tiles.rows if tiles.sides[row.design] != "train"])
+        return Job(
+            "copy_check",
+            "study",
+            CopyCheck(
+                training=[row.id for row in tiles.trainable],
+                unseen=sorted({row.id for row in (*unseen, *tiles.references)}),
+            ),
+            {"images": makers, "tiles": tiles.jobs_of(tiles.rows)},
+            load=sum(own.measures.load for own in measured) + len(tiles.rows),
         )
 
     def _style_space(self) -> Job:

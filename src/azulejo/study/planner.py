@@ -88,9 +88,10 @@ class Planner:
         return [name for own in manifests for name in own.files if name not in own.outputs and self.maker_of(name)]
 
     def explain(self) -> list[str]:
-        """Nothing if no job that Snakemake has reached is stale."""
+        """Why the jobs that Snakemake has reached are stale and what they cost, and what will limit the verdicts."""
+        shortage = [self.plan.shortage] if self.plan.shortage and self.plan.aggregate in self.reached else []
         if not self.times or self.start is None:
-            return []
+            return shortage
         targets, on_gpu = self.targets, self.config.compute.device == "gpu"
         lines = [explanation.why(self.reached, self.freshness, self.earlier, self.record)]
         lines += explanation.how_much(self.reached, targets.forecast, self.timings, on_gpu)
@@ -103,7 +104,7 @@ class Planner:
         left = [name for name in targets.earlier_sections if targets.experiments[name] not in self.reached]
         if left := [name for name in left if self.freshness.fault(targets.experiments[name])]:
             lines.append(f"So do these experiments; to renew them, run: snakemake {' '.join(left)}")
-        return lines + self.plan.pins.remarks
+        return lines + self.plan.pins.remarks + shortage
 
     def accept_touched(self) -> None:
         """After `--touch`: the stale jobs that Snakemake touched count as current from now on."""

@@ -35,7 +35,7 @@ def smoke_job(plan: Plan) -> Job:
         strengths=strengths,
         loras={name: LoraInUse(**adapter.in_use()) for name, adapter in adapters.items()},
         examples=examples,
-        training=config.training,
+        training={name: config.loras[name].training or config.training for name in examples},
         sampling=config.sampling,
         largest_batch=min(config.samples, config.seeds_per_job),
         models=identities(models),

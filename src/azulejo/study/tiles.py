@@ -6,7 +6,7 @@ from typing import Any
 
 from azulejo.collection.check import must_be_square
 from azulejo.collection.inventory import Inventory
-from azulejo.collection.row import COLUMNS, HELD_OUT, Row
+from azulejo.collection.row import COLUMNS, HELD_OUT, Row, sides_of_designs
 from azulejo.files.paths import slug
 from azulejo.steps.settings.sources import Alignment, Outline
 from azulejo.study.config import Config
@@ -23,13 +23,15 @@ class Tiles:
     def __init__(self, config: Config, rows: list[Row], inventory: Inventory) -> None:
         self.size, self.inventory = config.backbone.size, inventory
         self.all_rows = sorted(rows, key=lambda row: row.id)
-        self.held_out_designs = {row.design for row in rows if row.role in HELD_OUT}
+        self.sides = sides_of_designs(rows)
         if config.references == "held_out":
             promoted = {row.id for row in one_per_design([row for row in self.all_rows if row.role in HELD_OUT])}
             self.all_rows = [replace(row, role="reference") if row.id in promoted else row for row in self.all_rows]
         self.rows = [row for row in self.all_rows if row.role != "review"]
         self.references = [row for row in self.rows if row.role == "reference"]
-        self.trainable = [row for row in self.rows if row.role == "train" and row.design not in self.held_out_designs]
+        self.trainable, self.validating = (
+            [row for row in self.rows if self.sides[row.design] == side] for side in ("train", "validation")
+        )
         self.job_of = self._shards() | {
             row.id: self._align("align_reference", slug(row.id), [row]) for row in self.references
         }
@@ -51,7 +53,7 @@ class Tiles:
         records = []
         for row in self.all_rows:
             cells = {column: getattr(row, column) for column in COLUMNS}
-            role = "test" if row.role == "train" and row.design in self.held_out_designs else row.role
+            role = self.sides[row.design] if row.role in ("train", "validation") else row.role
             own = {
                 "image": row.image.name,
                 "mask": row.mask.name if row.mask else "",
@@ -63,11 +65,11 @@ class Tiles:
 
     def _shards(self) -> dict[str, Job]:
         """Training tiles shard by domain and apart from the rest, so that no other row can touch a LoRA."""
-        trainable = {row.id for row in self.trainable}
         shards = defaultdict(list)
         for row in self.rows:
             if row.role != "reference":
-                pool = f"train-{slug(row.domain)}" if row.id in trainable else "held-out"
+                side = self.sides[row.design]
+                pool = f"train-{slug(row.domain)}" if side == "train" else side.replace("test", "held-out")
                 shards[f"{pool}-{int(self.inventory.hash(row.image)[:8], 16) % SHARDS}"].append(row)
         jobs = {name: self._align("align_tiles", name, rows) for name, rows in shards.items()}
         return {row.id: jobs[name] for name, rows in shards.items() for row in rows}

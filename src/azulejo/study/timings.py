@@ -8,7 +8,7 @@ from statistics import mean
 from azulejo.files import digest, store
 from azulejo.files.atomic import read_json, write_json
 
-DENOISING = ("train_lora", "generate", "restore", "try_models")
+DENOISING = ("train_lora", "validate_lora", "generate", "restore", "try_models")
 EMBEDDING = ("features", "tile_features", "ratings")
 # Seconds for a unit of load, on one slow core.
 _RATES = {"align_tiles": 1.5, "align_reference": 5, "import_images": 0.3, "pretrain": 1, "measures": 0.3}

@@ -150,7 +150,7 @@ class Jobs:
 
     def manifests(self, role: str) -> Callable[[Any], list[str]]:
         """Of the jobs that it needs in this role. Each lists the files that its job made."""
-        return self._inputs(lambda order: order.manifests[role])
+        return self._inputs(lambda order: order.manifests.get(role, []))
 
     def files(self, role: str, ending: str = "") -> Callable[[Any], list[str]]:
         """The declared outputs of the jobs that it needs in this role."""

@@ -1,5 +1,6 @@
 """Training a LoRA on a UNet."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -29,9 +30,18 @@ _LAYERS = {
 
 
 def train(
-    backbone: Backbone, examples: list[Example], training: Training, checkpoint: Checkpoint, half_precision: bool = True
+    backbone: Backbone,
+    examples: list[Example],
+    training: Training,
+    checkpoint: Checkpoint,
+    half_precision: bool = True,
+    until: int | None = None,
+    keep: Callable[[Factors, list[float]], None] | None = None,
 ) -> tuple[Factors, list[float]]:
-    """The adapter and the loss of each step. A step depends on its number alone, so resuming is exact."""
+    """The adapter and the loss of each step. A step depends on its number alone, so resuming is exact.
+
+    It stops after step `until`, and hands the same to `keep` after each of the training's kept steps.
+    """
     trainer = Trainer(backbone, training, half_precision)
     tiles = Examples(examples, backbone, training)
     batches = Batches(training.tiles_per_step)
@@ -40,12 +50,15 @@ def train(
         trainer.restore(state)
         losses = state["losses"]
         print(f"Resuming after step {len(losses)}", flush=True)
-    progress = tqdm(range(len(losses), training.steps), "LoRA", training.steps, initial=len(losses), mininterval=2)
+    last = until or training.steps
+    progress = tqdm(range(len(losses), last), "LoRA", last, initial=len(losses), mininterval=2)
     for step in progress:
         rng = np.random.default_rng([training.seed, step])
         source = torch.Generator().manual_seed(int(rng.integers(2**62)))
         losses.append(trainer.step(step, *tiles.draw(rng, source), source, batches))
         progress.set_postfix(loss=f"{np.mean(losses[-50:]):.4f}", refresh=False)
+        if keep and len(losses) in training.kept_steps:
+            keep(trainer.factors(), losses)
         if checkpoint.due():
             checkpoint.save(losses=losses, **trainer.state())
     return trainer.factors(), losses

@@ -5,9 +5,20 @@ from typing import Any
 from azulejo.strict import Strict
 
 
+class OwnCode(Strict):
+    function: str
+    # A digest of its file, and of those that it imports.
+    code: str
+
+
 class Measuring(Strict):
     # Of each reference or tile; empty where its symmetry decides.
     layings: dict[str, str]
+    # The hashes of the references' masks.
+    masks: dict[str, str]
+    # The folders of the sets that join with a few seeds.
+    joined: list[str]
+    own: dict[str, OwnCode]
 
 
 class Embedding(Strict):
@@ -23,10 +34,18 @@ class SpaceFitting(Strict):
 
 
 class Summarising(Strict):
-    # The backbone's and the encoder's names, for every table and figure.
+    # The backbone's and the encoder's names and the study's caveats, for every table and figure.
     labels: dict[str, str]
     # The config's methods, in the order of every figure.
     methods: list[dict[str, Any]]
+    # The user's own measures.
+    measures: list[dict[str, Any]]
+
+
+class CopyCheck(Strict):
+    training: list[str]
+    # One tile of each design that no LoRA saw.
+    unseen: list[str]
 
 
 class Scoring(Summarising):
@@ -61,6 +80,7 @@ class Rating(Strict):
 
 class Reporting(Summarising):
     loras: dict[str, dict[str, Any]]
+    limits: list[str]
 
 
 class Provenance(Strict):

@@ -29,7 +29,7 @@ class Smoke(Strict):
     loras: dict[str, LoraInUse]
     # A few training tiles of each LoRA that is not pinned.
     examples: dict[str, dict[str, Lesson]]
-    training: Training
+    training: dict[str, Training]
     sampling: Sampling
     largest_batch: int
     seconds_per_step: float

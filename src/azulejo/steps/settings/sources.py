@@ -37,8 +37,8 @@ class Alignment(Strict):
 
 class LeakCheck(Strict):
     distinct: tuple[tuple[str, str], ...]
-    # Each tile's role and design.
-    roles: dict[str, tuple[str, str]]
+    # Each tile's side of the split, and its design.
+    sides: dict[str, tuple[str, str]]
 
 
 class Importing(Strict):

@@ -1,0 +1,92 @@
+"""The pictures that `azulejo score` is given: samples, a reference and real tiles, brought to one size."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+import numpy as np
+from scipy.cluster.hierarchy import DisjointSet
+
+from azulejo.collection.align import Photo
+from azulejo.collection.check import photo_problems
+from azulejo.collection.duplicates import copies_between
+from azulejo.collection.inventory import Inventory
+from azulejo.collection.row import Row
+from azulejo.collection.sheet import read_rows
+from azulejo.collection.sources.folder import photos_in
+from azulejo.errors import InputError
+from azulejo.files.photos import photo_size, read_photo
+from azulejo.files.png import Picture
+from azulejo.geometry import quads
+from azulejo.metrics.outside import at_common_size
+
+_MIN_SIDE, _MAX_SIDE = 16, 2048
+
+
+def methods_of(sources: Iterable[Path]) -> dict[Path, str]:
+    """Each image's method: its folder's name, with as many folders above as tell it from another's."""
+    images = {path: path.resolve().parent for source in sources for path in _images_in(source)}
+    folders = set(images.values())
+
+    def name(folder: Path) -> str:
+        tails = (folder.parts[-depth:] for depth in range(1, len(folder.parts) + 1))
+        return "/".join(next(own for own in tails if sum(one.parts[-len(own) :] == own for one in folders) == 1))
+
+    names = {folder: name(folder) for folder in folders}
+    return {path: names[folder] for path, folder in images.items()}
+
+
+def real_rows(source: Path) -> list[Row]:
+    rows, problems = read_rows([source])
+    rows = [row for row in rows if row.role != "review"]
+    if faults := [str(one) for one in (*problems, *photo_problems(rows, Inventory())) if one.fatal]:
+        raise InputError("\n".join(faults))
+    if not rows:
+        raise InputError(f"{source} holds no tile; give --real a folder of cropped tiles, or a sheet")
+    return rows
+
+
+def least_area(images: Iterable[Path], real: Iterable[Row]) -> int:
+    """In pixels. Everything is scored at the size of the smallest, as enlarging would blur it."""
+    areas = {str(path): float(np.prod(photo_size(path))) for path in images}
+    for row in real:
+        outlined = isinstance(row.corners, list)
+        areas[row.where] = float(np.prod(quads.sides(np.array(row.corners))[:2] if outlined else photo_size(row.image)))
+    if areas[smallest := min(areas, key=areas.__getitem__)] < _MIN_SIDE**2:
+        raise InputError(f"{smallest}: pictures under {_MIN_SIDE} px a side cannot be scored")
+    return int(min(_MAX_SIDE**2, areas[smallest]))
+
+
+def reference_at(path: Path, area: int, enlarge: bool) -> Picture:
+    """A tile cropped by hand is never quite square, so one that nearly is becomes so."""
+    tile = read_photo(path)
+    short, long = sorted(tile.shape[:2])
+    if short < _MIN_SIDE:
+        raise InputError(f"{path}: pictures under {_MIN_SIDE} px a side cannot be scored")
+    if short < long < quads.SQUARE_TOLERANCE * short:
+        tile = at_common_size(tile, (short, short), str(path))
+    return at_common_size(tile, round(area**0.5), str(path)) if enlarge or short * long > area else tile
+
+
+def one_per_design(rows: list[Row], side: int) -> dict[str, Picture]:
+    """By id. Copies of a design count once, whether or not the sheet names them."""
+    pictures = {row.id: _cut(row, side) for row in rows}
+    names, first_of, linked = sorted(pictures), {row.design: row.id for row in rows}, DisjointSet(pictures)
+    for row in rows:
+        linked.merge(row.id, first_of[row.design])
+    for first, second, _ in copies_between(names, names, pictures.__getitem__):
+        linked.merge(first, second)
+    return {name: pictures[name] for name in sorted(map(min, linked.subsets()))}
+
+
+def _cut(row: Row, side: int) -> Picture:
+    """A cropped tile is resampled just as a sample is, lest that alone tell them apart."""
+    if not isinstance(row.corners, list):
+        return at_common_size(read_photo(row.image), side, str(row.image))
+    photo, quad = Photo(row.image), np.array(row.corners)
+    return photo.cut(quad, photo.tile_size(quad, side))
+
+
+def _images_in(source: Path) -> list[Path]:
+    if not (found := photos_in(source) if source.is_dir() else [source]):
+        raise InputError(f"{source} holds no JPEG, PNG, TIFF, WebP or HEIC picture")
+    return found

@@ -1,0 +1,1 @@
+"""Two runs of a study, side by side."""

@@ -1,0 +1,30 @@
+"""Look for copies of the training tiles among the images and, as a yardstick, among the unseen tiles."""
+
+from pathlib import Path
+
+import pandas as pd
+
+from azulejo.files.png import read_png
+from azulejo.files.tables import write_both
+from azulejo.metrics.copies import COPY, nearest_copies
+from azulejo.steps.contract import Done
+from azulejo.steps.pictures import listed_pictures
+from azulejo.steps.settings.scoring import CopyCheck
+from azulejo.steps.tile import read_tiles
+
+
+def run(settings: CopyCheck, images: list[Path], tiles: list[Path], copies: Path) -> Done:
+    usable, results = {name: tile for name, tile in read_tiles(tiles).items() if not tile.set_aside}, copies.parent
+    training = [name for name in settings.training if name in usable]
+    unseen = [
+        {"image": usable[name].image, "method": "unseen_tiles", "task": "", "reference": name}
+        for name in settings.unseen
+        if name in usable
+    ]
+    table = pd.DataFrame([*listed_pictures(images, {}), *unseen], columns=["image", "task", "method", "reference"])
+    table = table.assign(correlation=float("nan"), tile="")
+    if training:
+        pictures = (read_png(results / image) for image in table["image"])
+        scores, places = nearest_copies(pictures, (read_png(results / usable[name].image) for name in training))
+        table = table.assign(correlation=scores.astype(float).round(4), tile=[training[at] for at in places])
+    return Done(write_both(copies.with_suffix(""), table.assign(flagged=table["correlation"] > COPY)))

@@ -1,0 +1,11 @@
+from this_job import job, snakemake
+
+from azulejo.steps import copy_check
+
+job.run(
+    copy_check.run,
+    settings=job.settings,
+    images=snakemake.input.images,
+    tiles=snakemake.input.tiles,
+    copies=snakemake.output.copies,
+)

@@ -94,7 +94,7 @@ def test_the_command_scores_folders_against_real_tiles_with_no_study(tmp_path, p
         (tmp_path / name).mkdir(parents=True)
         for number, tile in enumerate(own):
             Image.fromarray(tile).save(tmp_path / name / f"{number}.png")
-    arguments = ["score", "a", "b", "same", "--encoder", "encoder", "--out", "scores.parquet"]
+    arguments = ["score", "a/out", "b/out", "same", "--encoder", "encoder", "--out", "scores.parquet"]
     assert "--real" in azulejo(*arguments, cwd=tmp_path, check=False).stderr
     (tmp_path / "scores_gap.csv").write_text("mine")
     assert "in the way" in azulejo(*arguments, "--real", "real", cwd=tmp_path, check=False).stderr

@@ -11,7 +11,7 @@ from azulejo.collection.intake import cut
 from azulejo.collection.inventory import Inventory
 from azulejo.collection.leaks import lookalikes
 from azulejo.collection.proposals import Tile
-from azulejo.collection.row import Problem, Row, sides_of_designs
+from azulejo.collection.row import SET_ASIDE, Problem, Row, sides_of_designs
 from azulejo.collection.sheet import to_csv
 from azulejo.geometry import tolerant
 
@@ -22,7 +22,7 @@ def check_sheet(sheet: Path, quick: bool) -> int:
     if not quick:
         faulty = {problem.where for problem in problems if problem.fatal}
         problems += _picture_problems(
-            [row for row in rows if row.where not in faulty and row.corners and row.role != "review"]
+            [row for row in rows if row.where not in faulty and row.corners and row.role not in SET_ASIDE]
         )
     sys.stdout.buffer.write(to_csv(rows, sheet if sheet.is_dir() else sheet.parent).encode())
     for problem in problems:

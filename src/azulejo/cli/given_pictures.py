@@ -1,5 +1,6 @@
 """The pictures that `azulejo score` is given: samples, a reference and real tiles, brought to one size."""
 
+import os
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -10,11 +11,11 @@ from azulejo.collection.align import Photo
 from azulejo.collection.check import photo_problems
 from azulejo.collection.duplicates import copies_between
 from azulejo.collection.inventory import Inventory
-from azulejo.collection.row import Row
+from azulejo.collection.row import SET_ASIDE, Row
 from azulejo.collection.sheet import read_rows
-from azulejo.collection.sources.folder import photos_in
 from azulejo.errors import InputError
-from azulejo.files.photos import photo_size, read_photo
+from azulejo.files.folders import photos_in
+from azulejo.files.photos import KINDS, photo_size, read_photo
 from azulejo.files.png import Picture
 from azulejo.geometry import quads
 from azulejo.metrics.outside import at_common_size
@@ -22,9 +23,17 @@ from azulejo.metrics.outside import at_common_size
 _MIN_SIDE, _MAX_SIDE = 16, 2048
 
 
-def methods_of(sources: Iterable[Path]) -> dict[Path, str]:
-    """Each image's method: its folder's name, with as many folders above as tell it from another's."""
-    images = {path: path.resolve().parent for source in sources for path in _images_in(source)}
+def methods_of(sources: list[Path]) -> dict[Path, str]:
+    """Each image's method: the folder that was named, with as many folders above as tell it from another.
+
+    If only one is named, each of its subfolders is a method.
+    """
+
+    def folder_of(path: Path, source: Path) -> Path:
+        below = path.relative_to(source).parts[:-1] if len(sources) == 1 else ()
+        return Path(os.path.abspath(source if source.is_dir() else source.parent), *below[:1])
+
+    images = {path: folder_of(path, source) for source in sources for path in _images_in(source)}
     folders = set(images.values())
 
     def name(folder: Path) -> str:
@@ -37,7 +46,7 @@ def methods_of(sources: Iterable[Path]) -> dict[Path, str]:
 
 def real_rows(source: Path) -> list[Row]:
     rows, problems = read_rows([source])
-    rows = [row for row in rows if row.role != "review"]
+    rows = [row for row in rows if row.role not in SET_ASIDE]
     if faults := [str(one) for one in (*problems, *photo_problems(rows, Inventory())) if one.fatal]:
         raise InputError("\n".join(faults))
     if not rows:
@@ -88,5 +97,5 @@ def _cut(row: Row, side: int) -> Picture:
 
 def _images_in(source: Path) -> list[Path]:
     if not (found := photos_in(source) if source.is_dir() else [source]):
-        raise InputError(f"{source} holds no JPEG, PNG, TIFF, WebP or HEIC picture")
+        raise InputError(f"{source} holds no {KINDS} picture")
     return found

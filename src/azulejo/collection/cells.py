@@ -4,13 +4,14 @@ import math
 import os
 import re
 import unicodedata
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from azulejo.collection.row import COLUMNS, WHOLE, Corners, Problem, Record, Row
-from azulejo.collection.words import VALUES, plain
+from azulejo.collection.words import STAND_INS, VALUES, plain, role_named
 from azulejo.geometry import quads
 
 MAX_ID_BYTES = 150
@@ -21,7 +22,7 @@ _UNSAFE_IN_ID = re.compile(r"[/\\\x00-\x1f\x7f]|^\.")
 def parse(record: Record, problems: list[Problem]) -> Row | None:
     """The row, with an empty id where none is given. Every fault in it is added to `problems`."""
     cells = {name: unicodedata.normalize("NFC", cell) for name, cell in record.cells.items()}
-    values: dict[str, Any] = {name: cells[name] for name in COLUMNS if cells.get(name)}
+    values: dict[str, Any] = stood_in(cells) | {name: cells[name] for name in COLUMNS if cells.get(name)}
     faults = []
     for column, words in VALUES.items():
         if column in values:
@@ -47,12 +48,31 @@ def parse(record: Record, problems: list[Problem]) -> Row | None:
     problems += [Problem(record.where, fault) for fault in faults]
     if "image" not in values:
         return None
-    values |= {column: _locate(record.folder, values[column]) for column in ("image", "mask") if column in values}
+    values |= {column: locate(record.folder, values[column]) for column in ("image", "mask") if column in values}
     values |= {column: " ".join(values[column].lower().split()) for column in ("motif", "domain") if column in values}
     extra = {name: cell for name, cell in cells.items() if name not in COLUMNS}
-    return Row(record.where, **values, extra=extra, annotated_size=record.annotated_size)
+    return Row(
+        record.where,
+        **values,
+        extra=extra,
+        annotated_size=record.annotated_size,
+        may_be_unturned=record.may_be_unturned,
+    )
 
 
+def stood_in(cells: dict[str, str]) -> dict[str, str]:
+    """By column, what the cells of other names say for it."""
+    found = {column: cell for name, cell in reversed(cells.items()) if cell and (column := stands_for(name))}
+    return {column: cell for column, cell in found.items() if column != "role" or role_named(cell)}
+
+
+@lru_cache(1024)
+def stands_for(name: str) -> str:
+    return next((column for column, names in STAND_INS.items() if plain(name) in map(plain, names.split())), "")
+
+
+# The review reads the sheet again after every edit. Nothing changes a row's corners in place.
+@lru_cache(2**16)
 def parse_corners(text: str) -> Corners:
     if not text or plain(text) == WHOLE:
         return WHOLE if text else None
@@ -72,7 +92,7 @@ def parse_corners(text: str) -> Corners:
     raise ValueError(f"corners '{text[:80]}' are not eight numbers; give x y of four corners, '{WHOLE}' or nothing")
 
 
-def _locate(folder: Path, text: str) -> Path:
+def locate(folder: Path, text: str) -> Path:
     """The file, also where Windows or macOS wrote its name with other slashes, case or accents."""
     given = Path(os.path.expanduser(text.replace("\\", "/").replace("\0", "")))
     if os.path.exists(folder / given):

@@ -19,7 +19,12 @@ _MAX_SQUARE_ASPECT = 1.4
 
 def check(source: Path, inventory: Inventory) -> tuple[list[Row], list[Problem]]:
     rows, problems = read_rows([source])
-    problems += photo_problems(rows, inventory)
+    return rows, problems + collection_problems(source, rows, inventory)
+
+
+def collection_problems(source: Path, every_row: list[Row], inventory: Inventory) -> list[Problem]:
+    rows = [row for row in every_row if row.role != "dropped"]
+    problems = photo_problems(rows, inventory)
     if not rows:
         problems.append(Problem(str(source), "no tiles; add a row for each, or give a folder that has photos"))
     elif not any(row.role == "reference" for row in rows):
@@ -36,12 +41,17 @@ def check(source: Path, inventory: Inventory) -> tuple[list[Row], list[Problem]]
         problems.append(
             Problem(str(source), f"rows set aside until their role is changed from 'review': {waiting}", False)
         )
-    return rows, problems
+    return problems
 
 
 def photo_problems(rows: list[Row], inventory: Inventory) -> list[Problem]:
     inventory.preload(row.image for row in rows)
-    return [Problem(row.where, fault) for row in rows for fault in _faults(row, inventory)]
+    faults = [Problem(row.where, fault) for row in rows for fault in _faults(row, inventory)]
+    faulty = {fault.where for fault in faults}
+    first_rows = {row.image: row for row in reversed(rows) if row.where not in faulty}
+    return faults + [
+        Problem(row.where, remark, False) for row in first_rows.values() for remark in _remarks(row, inventory)
+    ]
 
 
 def must_be_square(row: Row) -> bool:
@@ -49,15 +59,33 @@ def must_be_square(row: Row) -> bool:
     return row.laying == "rotate" or any(map(needs_square, moves))
 
 
+def _remarks(row: Row, inventory: Inventory) -> Iterator[str]:
+    facts = inventory.photo(row.image)
+    yield from (f"{row.image.name}: {remark}" for remark in facts["remarks"])
+    if facts["turned"] and row.may_be_unturned and row.corners:
+        yield (
+            f"{row.image.name} is turned by EXIF, which some COCO tools pass over; its outlines are taken on the photo"
+            " as displayed, so look at them in `azulejo review`"
+        )
+
+
 def _faults(row: Row, inventory: Inventory) -> Iterator[str]:
     try:
         width, height = inventory.photo(row.image)["size"]
         if row.mask and tuple(inventory.photo(row.mask)["size"]) != (width, height):
             yield f"the mask {row.mask.name} is not {width} x {height} px, as its photo is; draw it on the photo"
+        elif row.mask:
+            inventory.mask(row.mask)
     except InputError as error:
         yield str(error)
         return
     photo = f"{row.image.name}, which is {width} x {height} px as displayed"
+    if row.annotated_size == (height, width) != (width, height) and inventory.photo(row.image)["turned"]:
+        yield (
+            f"annotated at {height} x {width} on {photo}: EXIF turns it, and tools differ on that; export from Label"
+            " Studio as JSON, or give `azulejo align` the photo alone"
+        )
+        return
     if row.annotated_size not in (None, (width, height)):
         yield f"annotated at {row.annotated_size} on {photo}; annotate the photo as it is now, upright"
     if row.corners is None:

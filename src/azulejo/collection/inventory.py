@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from azulejo.errors import InputError
-from azulejo.files import digest, photos
+from azulejo.files import digest, masks, photos
 from azulejo.files.atomic import read_json, write_json
 
 # A file changed this recently could change again without its timestamps moving.
@@ -36,13 +36,20 @@ class Inventory:
         return str(self._entry(path)["hash"])
 
     def photo(self, path: Path) -> dict[str, Any]:
-        """Its `hash` and `size`. Raises `InputError` if it cannot be read in full."""
+        """Its `hash` and its `photo_facts`. Raises `InputError` if it cannot be read in full."""
         entry = self._entry(path)
-        if "size" not in entry:
-            photos.verify_photo(path)
-            entry["size"] = photos.photo_size(path)
+        if "remarks" not in entry:
+            entry |= photos.photo_facts(path)
             self.changed = True
         return entry
+
+    def mask(self, path: Path) -> str:
+        """What a mask is, for a key. Raises `InputError` if it is no mask."""
+        entry = self.photo(path)
+        if "plain_mask" not in entry:
+            entry["plain_mask"], self.changed = masks.is_white_on_black(path), True
+        # Format 1 took any other mask for what it is not, and its results must not be taken over.
+        return str(entry["hash"]) + "-marks" * (not entry["plain_mask"])
 
     def check_once(self, path: Path, against: str, check: Callable[[], None]) -> None:
         """Run a costly check, unless this content has passed it against the same thing before."""

@@ -8,8 +8,11 @@ COLUMNS = (
     *("id", "image", "corners", "symmetry", "laying", "motif", "domain", "design", "role"),
     *("caption", "mask", "credit", "license", "source"),
 )
-ROLES = ("train", "validation", "reference", "test", "review")
+# What `align` and `review` note in a sheet for themselves.
+OWN_COLUMNS = ("confidence", "found", "reviewed")
+ROLES = ("train", "validation", "reference", "test", "review", "dropped")
 HELD_OUT = ("reference", "test")
+SET_ASIDE = ("review", "dropped")
 # In `corners`: the photo is the tile, already cropped.
 WHOLE = "whole"
 
@@ -34,8 +37,15 @@ class Record:
     where: str
     folder: Path
     cells: dict[str, str]
-    # The photo's size according to an annotation tool.
+    # The photo's size according to an annotation tool, and whether that tool may have passed over an EXIF turn.
     annotated_size: tuple[int, int] | None = None
+    may_be_unturned: bool = False
+    # Whether it says no more than what holds for all of its photo's tiles.
+    about_photo: bool = False
+
+    @property
+    def file(self) -> str:
+        return self.where.partition(", row ")[0]
 
 
 @dataclass
@@ -57,13 +67,14 @@ class Row:
     source: str = ""
     extra: dict[str, str] = field(default_factory=dict)
     annotated_size: tuple[int, int] | None = None
+    may_be_unturned: bool = False
 
 
 def sides_of_designs(rows: Iterable[Row]) -> dict[str, str]:
     """Whether each design is for `test`, `validation` or `train`: the first of those that any of its tiles is for."""
     order = ["test", "validation", "train"]
     sides: dict[str, str] = {}
-    for row in (row for row in rows if row.role != "review"):
+    for row in (row for row in rows if row.role not in SET_ASIDE):
         side = "test" if row.role in HELD_OUT else row.role
         sides[row.design] = min(side, sides.get(row.design, side), key=order.index)
     return sides

@@ -10,6 +10,7 @@ from pathlib import Path
 from azulejo.collection.cells import MAX_ID_BYTES, parse
 from azulejo.collection.row import COLUMNS, Corners, Problem, Record, Row
 from azulejo.collection.sources import exports, folder, table
+from azulejo.collection.sources.merging import merged, with_split_roles
 from azulejo.errors import InputError
 from azulejo.files import digest, photos
 from azulejo.files.spreadsheet import as_csv
@@ -20,7 +21,7 @@ MAX_ROWS = 200_000
 def read_rows(sources: Iterable[Path]) -> tuple[list[Row], list[Problem]]:
     """Rows in the order given, and the problems that show without opening a photo."""
     problems: list[Problem] = []
-    records = [record for source in sources for record in _records(source, problems)]
+    records = merged([record for source in sources for record in _records(source, problems)], problems)
     if len(records) > MAX_ROWS:
         raise InputError(f"{len(records)} rows are more than the limit of {MAX_ROWS}; split the collection")
     rows = [row for record in records if (row := parse(record, problems))]
@@ -62,22 +63,30 @@ def to_csv(rows: list[Row], relative_to: Path) -> str:
     return as_csv(header, ([cells.get(name, "") for name in header] for cells in lines))
 
 
-def _records(source: Path, problems: list[Problem]) -> list[Record]:
-    suffix = source.suffix.lower()
+def sheet_in(source: Path) -> Path:
+    """A folder's own `annotations.csv`, in any letter case, stands for it."""
+    own = (path for path in sorted(source.glob("*.[cC][sS][vV]")) if path.name.lower() == "annotations.csv")
+    return next(own, source)
+
+
+def _records(given: Path, problems: list[Problem]) -> list[Record]:
+    source = sheet_in(given)
+    suffix, is_sheet = source.suffix.lower(), False
     if source.is_dir():
-        sheet = source / "annotations.csv"
-        return table.read_sheet(sheet, problems) if sheet.is_file() else folder.read_folder(source, problems)
-    if not source.exists():
+        records = merged(folder.read_folder(source, problems), problems)
+    elif not source.exists():
         raise InputError(f"{source} does not exist; correct the path")
-    if suffix in photos.SUFFIXES:
-        return [folder.read_photo_record(source)]
-    if suffix == ".jsonl" or source.name == "metadata.csv":
-        return folder.read_metadata(source, problems)
-    if suffix == ".json":
-        return exports.read_export(source, problems)
-    if suffix in table.SUFFIXES:
-        return table.read_sheet(source, problems)
-    raise InputError(f"{source} is of a kind that cannot be read; give a folder, photos, CSV, TSV, xlsx or JSON")
+    elif suffix in photos.SUFFIXES:
+        records = [folder.read_photo_record(source, problems)]
+    elif suffix == ".jsonl" or source.name.lower() in folder.METADATA:
+        records = folder.read_metadata(source, problems)
+    elif suffix == ".json":
+        records = exports.read_export(source, problems)
+    elif is_sheet := suffix in table.SUFFIXES:
+        records = table.read_sheet(source, problems)
+    else:
+        raise InputError(f"{source} is of a kind that cannot be read; give a folder, photos, CSV, TSV, xlsx or JSON")
+    return with_split_roles(records, source, problems, is_sheet)
 
 
 def _fill_ids(rows: list[Row]) -> None:

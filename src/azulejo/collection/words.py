@@ -2,12 +2,14 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from azulejo.collection.row import COLUMNS, ROLES
 from azulejo.geometry.laying import LAYINGS
 from azulejo.geometry.square import CLASSES, GROUPS
 
 
+@lru_cache(2**12)
 def plain(text: str) -> str:
     """Text without case, accents, spaces or punctuation between words."""
     return re.sub(r"[\s_\-:\u0300-\u036f\u200b\ufeff]", "", unicodedata.normalize("NFKD", text).casefold())
@@ -34,13 +36,23 @@ COLUMN_NAMES = _lexicon(
     license="licence licença 许可 許可",
     source="fonte 来源 來源",
 )
+# Other names under which people keep a column's content. They fill it where it is empty, and stay in the sheet.
+STAND_INS = {
+    "role": "split subset set partition",
+    "credit": "author artist creator photographer attribution copyright autor 作者",
+    "source": "page_url source_url url link page",
+    "license": "license_name rights",
+}
+# In an export or an imagefolder, where no column is the user's own.
+CAPTION_NAMES = "text prompt description caption_text".split()
 VALUES = {
     "role": _lexicon(
         ROLES,
         train="training treino 训练 訓練",
         validation="val valid validação 验证 驗證",
         reference="referência 参考 參考",
-        test="teste 测试 測試",
+        dropped="descartado 弃用 棄用",
+        test="testing holdout heldout teste 测试 測試",
         review="rever 待审 待審",
     ),
     "symmetry": _lexicon((*CLASSES, *GROUPS), central="中心", diagonal="对角 對角", none="nenhuma 无 無"),
@@ -48,3 +60,8 @@ VALUES = {
         LAYINGS, repeat="repetir 平移", rotate="rodar 旋转 旋轉", mirror="espelho 镜像 鏡像", none="nenhum 无 無"
     ),
 }
+
+
+def role_named(text: str) -> str:
+    """The role that a word stands for, or nothing."""
+    return VALUES["role"].get(plain(text), "")

@@ -9,11 +9,11 @@ from typing import Any
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageOps
+from PIL import ExifTags, Image
 
 from azulejo.errors import InputError
 from azulejo.files.atomic import write_bytes
-from azulejo.files.photos import verify_photo
+from azulejo.files.photos import read_stored
 
 _AFTER_PNG_HEADER = 33
 
@@ -48,7 +48,7 @@ class Samples:
 
 
 def read_samples(path: Path) -> Samples:
-    verify_photo(path)
+    stored = read_stored(path)
     with Image.open(path) as image:
         if image.mode in ("CMYK", "LAB"):
             raise InputError(f"{path} is {image.mode}, which a PNG cannot keep bit for bit; convert it to RGB first")
@@ -63,7 +63,7 @@ def read_samples(path: Path) -> Samples:
                 _swap_red_and_blue(_upright(np.atleast_3d(deep), turn if image.format == "PNG" else 1)), profile
             )
         mode = "RGBA" if image.has_transparency_data else "L" if image.mode in ("1", "L") else "RGB"
-        return Samples(np.atleast_3d(np.array(ImageOps.exif_transpose(image).convert(mode))), profile)
+        return Samples(np.atleast_3d(np.array(stored.convert(mode))), profile)
 
 
 def write_samples(path: Path, samples: Samples) -> Path:

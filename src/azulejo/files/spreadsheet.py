@@ -27,9 +27,10 @@ def read_text(path: Path) -> str:
         raise InputError(f"{path}: {error.strerror}; correct the path") from None
     except UnicodeDecodeError as error:
         line = raw.count(b"\n", 0, error.start) + 1
+        in_excel = " (in Excel, 'CSV UTF-8' or xlsx)" * (path.suffix.lower() in (".csv", ".tsv"))
         raise InputError(
             f"{path}, line {line}: the text encoding is not UTF-8, so accents and Chinese names would be "
-            "guesses; save it as UTF-8 (in Excel, 'CSV UTF-8' or xlsx)"
+            f"guesses; save it as UTF-8{in_excel}"
         ) from None
 
 
@@ -41,19 +42,29 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> list[Line]
             raise InputError(f"{path} has {len(tables)} worksheets that could be the table; keep one")
         return tables[0] if tables else []
     text = read_text(path)
+    delimiter = delimiter_of(text, is_header)
+    return _from_header(delimited(path, text, delimiter), is_header) if delimiter else []
+
+
+def delimiter_of(text: str, is_header: Callable[[list[str]], bool]) -> str:
+    """The one under which one of the first lines is a header; empty if there is none."""
     for delimiter in ",;\t":
         opening = csv.reader(text.splitlines()[:_TITLE_LINES], delimiter=delimiter, skipinitialspace=True)
         if any(is_header([cell.strip() for cell in cells]) for cells in opening):
-            return _from_header(_delimited(path, text, delimiter), is_header)
-    return []
+            return delimiter
+    return ""
+
+
+def guarded(cell: Any) -> Any:
+    """Text that no spreadsheet runs as a formula; `read_table` takes the guard off again."""
+    return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
 
 
 def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
-    """CSV in which no text can run as a formula; `read_table` takes the guard off again."""
     text = io.StringIO()
     writer = csv.writer(text, lineterminator="\n")
     for row in (header, *rows):
-        writer.writerow(f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell for cell in row)
+        writer.writerow(map(guarded, row))
     return text.getvalue()
 
 
@@ -66,7 +77,7 @@ def _from_header(lines: Iterable[Line], is_header: Callable[[list[str]], bool]) 
     return table
 
 
-def _delimited(path: Path, text: str, delimiter: str) -> list[Line]:
+def delimited(path: Path, text: str, delimiter: str) -> list[Line]:
     text = re.sub(r'(?<=") +(?=\r|\n|$)', "", text)
     reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True, strict=True)
     lines: list[Line] = []
@@ -84,14 +95,17 @@ def _worksheets(path: Path) -> list[list[Line]]:
     try:
         with zipfile.ZipFile(path) as archive:
             _refuse_large(path, sum(entry.file_size for entry in archive.infolist() if entry.filename.endswith(".xml")))
-        book = openpyxl.load_workbook(path, read_only=True, data_only=True)
+        book = openpyxl.load_workbook(path, data_only=True)
     except (OSError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be opened as a workbook ({error}); save it again as xlsx") from None
     sheets = []
     for sheet in book.worksheets:
-        sheet.reset_dimensions()
-        sheets.append([(number, [_shown(cell) for cell in row]) for number, row in enumerate(sheet.rows, 1)])
-    book.close()
+        lines = [(number, [_shown(cell) for cell in row]) for number, row in enumerate(sheet.rows, 1)]
+        # A cell that is merged over several rows holds for each of them.
+        for merged in sheet.merged_cells.ranges:
+            for _, cells in lines[merged.min_row : merged.max_row]:
+                cells[merged.min_col - 1] = lines[merged.min_row - 1][1][merged.min_col - 1]
+        sheets.append(lines)
     return sheets
 
 

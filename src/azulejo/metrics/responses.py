@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from azulejo.errors import InputError
+from azulejo.files.folders import is_clutter
 from azulejo.files.spreadsheet import read_table, read_text
 
 FORMAT_VERSION = 1
@@ -32,7 +33,7 @@ class Answer:
 
 
 def response_files(folder: Path) -> list[Path]:
-    files = [folder] if folder.is_file() else sorted(folder.glob("[!.]*"))
+    files = [folder] if folder.is_file() else [path for path in sorted(folder.iterdir()) if not is_clutter(path)]
     found = [path for path in files if path.suffix.lower() in SUFFIXES]
     if not found:
         raise InputError(f"{folder} holds no response files (JSON, CSV, TSV or xlsx); add some or unset the key")
@@ -83,7 +84,7 @@ def _from_sheet(path: Path) -> Iterator[Answer]:
         try:
             if any(cells[len(header) :]):
                 raise ValueError("there are more cells than the header has")
-            if "rating" in row:
+            if "rating" in row or ("image" in row and "choice" not in row):
                 pictures, value = (row["image"], ""), _rating(row["rating"])
             elif row["choice"].lower() in ("a", "b"):
                 pictures, value = (row["image_a"], row["image_b"]), float(row["choice"].lower() == "a")

@@ -3,13 +3,14 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from difflib import get_close_matches
 from functools import cached_property
 
 from azulejo.collection.row import Row
-from azulejo.collection.sources.folder import photos_in
 from azulejo.diffusion.settings import Task
 from azulejo.errors import InputError
 from azulejo.files import digest, paths
+from azulejo.files.folders import photos_in
 from azulejo.steps.settings.drawing import Controls, Generation, SampleSet, ScaledLora, mirrored_image, repeated_images
 from azulejo.steps.settings.sources import Importing
 from azulejo.study.adapters import Adapters
@@ -122,14 +123,14 @@ class Images:
             yield self._measurement(f"controls.all/{name}", job, reference)
 
     def outside(self) -> Iterator[Measurement]:
-        """A subfolder named after a reference holds its images; loose images count for every reference."""
+        """A subfolder named after a reference holds its images; any others count for every reference."""
         for name, method in self.config.methods.items():
             if not method.folder:
                 continue
             folder, (task,) = self.sources.locate(f"methods.{name}.folder", method.folder), method.tasks
             files = {path.relative_to(folder).as_posix(): path for path in photos_in(folder)}
             known = {row.id for row in self.tiles.references}
-            owners = {file: file.partition("/")[0] if "/" in file else "" for file in files}
+            owners = {file: _owner(file, known) for file in files}
             if not files or set(owners.values()) - known - ({""} if task == "text2img" or len(known) == 1 else set()):
                 raise InputError(
                     f"config: methods.{name}.folder: put the images of {folder} in subfolders named after their"
@@ -204,6 +205,13 @@ class Images:
 
     def _count(self, one: ImageSet) -> int:
         return min(self.config.samples, self.config.pool.samples) if one.joined else self.config.samples
+
+
+def _owner(file: str, references: set[str]) -> str:
+    """The reference that one of its folders names, or a folder that looks like one misspelt; else empty."""
+    folders = file.split("/")[:-1]
+    misspelt = [name for name in folders if get_close_matches(name, references, 1, 0.8)]
+    return next((name for name in (*references.intersection(folders), *misspelt)), "")
 
 
 def _sample_set(one: ImageSet, samples: range) -> SampleSet:

@@ -161,7 +161,7 @@ class Plan:
         )
 
     def _restorations(self) -> Iterator[Job]:
-        config, hashed, models = self.config, self.sources.inventory.hash, self.sources.backbone()
+        config, hashed, models = self.config, self.sources.inventory.mask, self.sources.backbone()
         lora = next((method.lora for method in config.methods.values() if method.lora), None)
         for row in (row for row in self.tiles.references if row.mask):
             copies = [other for other in self.tiles.rows if other.design == row.design and other is not row]

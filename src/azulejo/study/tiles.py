@@ -22,7 +22,7 @@ def caption_of(row: Row) -> str:
 class Tiles:
     def __init__(self, config: Config, rows: list[Row], inventory: Inventory) -> None:
         self.size, self.inventory = config.backbone.size, inventory
-        self.all_rows = sorted(rows, key=lambda row: row.id)
+        self.all_rows = sorted((row for row in rows if row.role != "dropped"), key=lambda row: row.id)
         self.sides = sides_of_designs(rows)
         if config.references == "held_out":
             promoted = {row.id for row in one_per_design([row for row in self.all_rows if row.role in HELD_OUT])}

@@ -1,74 +1,102 @@
-"""Exports of annotation tools: Label Studio, COCO and LabelMe."""
+"""From an annotation tool's export to records. What is not read of it is named."""
 
 import json
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
-from urllib.parse import parse_qs, unquote, urlsplit
 
 import numpy as np
-from numpy.typing import NDArray
 
+from azulejo.collection.cells import stands_for
 from azulejo.collection.row import Problem, Record
-from azulejo.collection.words import VALUES, plain
+from azulejo.collection.sources import coco, label_studio, labelme
+from azulejo.collection.sources.addresses import find_photos
+from azulejo.collection.sources.shapes import Points, Shape
+from azulejo.collection.words import CAPTION_NAMES, COLUMN_NAMES, VALUES, plain, role_named
 from azulejo.errors import InputError
+from azulejo.files.photos import SUFFIXES
 from azulejo.files.spreadsheet import read_text
 from azulejo.geometry import quads
 
 
-@dataclass
-class _Shape:
-    place: str
-    image: str
-    size: tuple[int, int] | None = None
-    points: NDArray[np.float64] | None = None
-    labels: list[str] = field(default_factory=list)
-    # Why the shape has no points.
-    unusable: str = ""
+class NoExport(InputError):
+    """JSON of some other kind."""
 
 
 def read_export(path: Path, problems: list[Problem]) -> list[Record]:
+    tool, shapes = _shapes(path)
+    subset = next((word for word in reversed(re.split(r"[\W_\d]+", path.stem)) if role_named(word)), "") * (
+        tool != "LabelMe"
+    )
+    addresses = dict.fromkeys(shape.address for shape in shapes)
+    photos = _own_photo(path, *addresses) if tool == "LabelMe" else find_photos(addresses, path.parent, subset)
+    records, unread = [], set()
+    for shape in shapes:
+        where, photo = f"{path}, {shape.place}", photos[shape.address]
+        corners = None if shape.points is None else _four_corners(shape.points)
+        if fault := photo if isinstance(photo, str) else _fault(shape, corners):
+            problems.append(Problem(where, fault))
+            # Else a folder would offer the photo again, without the role that it was given.
+            records += [] if isinstance(photo, str) else [Record(where, path.parent, {"image": str(photo.absolute())})]
+            continue
+        cells = {"role": subset} | _cells(shape, unread) | {"image": str(Path(photo).absolute())}
+        if corners is None:
+            problems.append(Problem(where, f"{shape.address} has no outline, so its corners will be sought", False))
+        else:
+            cells["corners"] = " ".join(f"{value:.2f}" for value in corners.ravel())
+        records.append(Record(where, path.parent, cells, shape.size, may_be_unturned=tool == "COCO"))
+    if unread:
+        problems.append(Problem(str(path), f"kept as columns, but not read: {', '.join(sorted(unread))}", fatal=False))
+    return records
+
+
+def _shapes(path: Path) -> tuple[str, list[Shape]]:
     try:
         content = json.loads(read_text(path))
-        if isinstance(content, dict) and "shapes" in content:
-            shapes = list(_labelme(content))
-        elif isinstance(content, dict) and "images" in content:
-            shapes = list(_coco(content))
-        else:
-            shapes = list(_label_studio(content if isinstance(content, list) else [content]))
-    except json.JSONDecodeError as error:
-        raise InputError(f"{path}, line {error.lineno}: not valid JSON ({error.msg}); export it again") from None
-    except (KeyError, TypeError, ValueError, AttributeError, RecursionError) as error:
-        raise InputError(
-            f"{path} is not a Label Studio, COCO or LabelMe export ({error!r}); export it as one"
-        ) from None
-    return [record for shape in shapes if (record := _record(path, shape, problems))]
-
-
-def _record(path: Path, shape: _Shape, problems: list[Problem]) -> Record | None:
-    where = f"{path}, {shape.place}"
-    cells = {"image": _photo_beside(path.parent, shape.image)}
-    if shape.unusable:
-        problems.append(Problem(where, f"{shape.unusable}; draw the tile as a polygon of four corners"))
-        return None
-    if shape.points is None:
-        problems.append(Problem(where, f"{shape.image} has no outline, so its corners will be sought", fatal=False))
-    elif (corners := _four_corners(shape.points)) is None:
-        problems.append(
-            Problem(where, f"these {len(shape.points)} points make no quadrilateral; mark the four corners")
-        )
-        return None
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise InputError(f"{path} is not valid JSON ({error}); export it again") from None
+    first = content[0] if isinstance(content, list) and content else content
+    keys = first.keys() if isinstance(first, dict) else set()
+    reader: Any
+    if "shapes" in keys:
+        tool, reader = "LabelMe", labelme
+    elif "images" in keys:
+        tool, reader = "COCO", coco
+    elif keys >= {"data", "annotations"} or keys >= {"data", "id"} or keys >= {"image", "id"}:
+        tool, reader, content = "Label Studio", label_studio, content if isinstance(content, list) else [content]
     else:
-        cells["corners"] = " ".join(f"{value:.2f}" for value in corners.ravel())
-    for label in map(str, filter(None, shape.labels)):
-        column = next((name for name in ("role", "symmetry") if plain(label) in VALUES[name]), "motif")
-        cells[column] = f"{cells[column]} {label}" if column in cells else label
-    return Record(where, path.parent, cells, shape.size)
+        raise NoExport(f"{path} is no Label Studio, COCO or LabelMe export; export it as one")
+    try:
+        return tool, list(reader.shapes(content))
+    except (KeyError, TypeError, ValueError, AttributeError) as error:
+        cause = f"an entry lacks {error}" if isinstance(error, KeyError) else str(error)
+        raise InputError(f"{path} cannot be read as a {tool} export: {cause}") from None
 
 
-def _four_corners(points: NDArray[np.float64]) -> NDArray[np.float64] | None:
+def _own_photo(path: Path, address: str) -> dict[str, Path | str]:
+    """LabelMe names its file after the photo, and the two are often renamed together."""
+    named = path.parent / address.replace("\\", "/")
+    endings = (ending for suffix in SUFFIXES for ending in (suffix, suffix.upper()))
+    beside = next(filter(Path.is_file, map(path.with_suffix, endings)), None)
+    if beside is None:
+        return find_photos([address], path.parent)
+    if named.suffix.lower() not in SUFFIXES or not named.is_file():
+        return {address: beside}
+    if named.stem == beside.stem and named.parent.samefile(path.parent):
+        return {address: named}
+    raise InputError(f"{path}: its imagePath names {address}, but the photo beside it is {beside.name}; correct one")
+
+
+def _fault(shape: Shape, corners: Points | None) -> str:
+    if shape.unusable:
+        return f"{shape.unusable}; draw the tile as a polygon of four corners"
+    if shape.points is not None and corners is None:
+        return f"these {len(shape.points)} points make no quadrilateral; mark the four corners"
+    return ""
+
+
+def _four_corners(points: Points) -> Points | None:
     distinct = np.unique(points, axis=0)
     if len(distinct) == 4:
         return distinct
@@ -76,100 +104,34 @@ def _four_corners(points: NDArray[np.float64]) -> NDArray[np.float64] | None:
     return around if around is not None and quads.overlap(around, distinct) > 0.9 else None
 
 
-def _photo_beside(folder: Path, name: str) -> str:
-    """Tools record paths of their own; the photo is wherever the export's folder has it."""
-    bare = re.split(r"[/\\]", name)[-1]
-    # Label Studio puts eight hex digits before the name of an upload.
-    names = (name, bare, re.sub(r"^[0-9a-f]{8}-", "", bare))
-    places = (
-        f"{prefix}{candidate}" for candidate in names for prefix in ("", "images/", "../images/", "../images/default/")
-    )
-    return next((place for place in places if (folder / place.replace("\\", "/")).is_file()), name)
-
-
-def _box(x: float, y: float, width: float, height: float, degrees: float = 0) -> NDArray[np.float64]:
-    cos, sin = np.cos(np.radians(degrees)), np.sin(np.radians(degrees))
-    return np.asarray(quads.rectangle(float(width), float(height)) @ [[cos, sin], [-sin, cos]] + [float(x), float(y)])
-
-
-def _points(values: Any) -> NDArray[np.float64]:
-    return np.array(values, float).reshape(-1, 2)
-
-
-def _size(entry: dict[str, Any], width: str, height: str) -> tuple[int, int] | None:
-    return (int(entry[width]), int(entry[height])) if entry.get(width) and entry.get(height) else None
-
-
-def _labelme(content: dict[str, Any]) -> Iterator[_Shape]:
-    image, size = content["imagePath"], _size(content, "imageWidth", "imageHeight")
-    if not content["shapes"]:
-        yield _Shape("shapes", image)
-    for number, entry in enumerate(content["shapes"], 1):
-        kind, points = entry.get("shape_type") or "polygon", _points(entry["points"])
-        if kind == "rectangle":
-            points = quads.rectangle(*np.ptp(points, axis=0)) + points.min(axis=0)
-        unusable = "" if kind in ("polygon", "rectangle", "oriented_rectangle") else f"a {kind} has no corners"
-        yield _Shape(f"shape {number}", image, size, points, [entry["label"]], unusable)
-
-
-def _coco(content: dict[str, Any]) -> Iterator[_Shape]:
-    images = {image["id"]: image for image in content["images"]}
-    categories = {category["id"]: category["name"] for category in content.get("categories", [])}
-    for entry in content["annotations"]:
-        image, outline = images[entry["image_id"]], entry.get("segmentation")
-        labels = [categories[entry["category_id"]]] if entry.get("category_id") in categories else []
-        shape = _Shape(f"annotation {entry['id']}", image["file_name"], _size(image, "width", "height"), None, labels)
-        if isinstance(outline, dict):
-            shape.unusable = "a run-length mask has no corners"
-        elif outline and isinstance(outline[0], list) and len(outline) > 1:
-            shape.unusable = "the outline is in several parts"
+def _cells(shape: Shape, unread: set[str]) -> dict[str, str]:
+    """A field that is named like a column fills it. Any other may still be a role or a symmetry, as a label may."""
+    cells: dict[str, str] = {}
+    labels = [*shape.labels, *(label for name, own in shape.choices.items() if not _column(name) for label in own)]
+    for label in dict.fromkeys(map(str, filter(None, labels))):
+        column = _vocabulary(label) or "motif"
+        cells[column] = f"{cells[column]} {label}" if column in cells else label
+    for name, text in _texts(shape.fields | {name: own for name, own in shape.choices.items() if _column(name)}):
+        if column := _column(name) or ("role" if role_named(text) else ""):
+            cells[column] = text
+        elif text == "True" and (column := _vocabulary(name)):
+            cells[column] = name
         else:
-            shape.points = _points(outline) if outline else _box(*entry["bbox"])
-        yield shape
-    outlined = {entry["image_id"] for entry in content["annotations"]}
-    yield from (_Shape(f"image {key}", image["file_name"]) for key, image in images.items() if key not in outlined)
+            cells[f"{name} in export" if plain(name) in COLUMN_NAMES else name] = text
+            unread |= set() if stands_for(name) else {name}
+    return cells
 
 
-def _label_studio(tasks: list[dict[str, Any]]) -> Iterator[_Shape]:
-    for number, task in enumerate(tasks, 1):
-        address = task["data"]["image"]
-        image = parse_qs(urlsplit(address).query).get("d", [unquote(address)])[0]
-        place = f"task {task.get('id', number)}"
-        kept = [entry for entry in task.get("annotations", []) if entry["result"] and not entry.get("was_cancelled")]
-        if len(kept) > 1:
-            yield _Shape(place, image, unusable=f"{len(kept)} annotations compete, so keep one")
-            continue
-        results = [result for entry in kept for result in entry["result"] if "value" in result]
-        regions = {
-            result.get("id", at): result
-            for at, result in enumerate(results)
-            if result["value"].keys() & {"points", "x", "rle"}
-        }
-        if not regions:
-            yield _Shape(place, image, labels=[label for result in results for label in _labels(result)])
-        for key, region in regions.items():
-            # A choice belongs to the region with its id, or else to the whole photo.
-            about = [
-                result
-                for result in results
-                if result is region
-                or result.get("id") == key
-                or (result.get("id") not in regions and "choices" in result["value"])
-            ]
-            labels = [label for result in about for label in _labels(result)]
-            yield _studio_shape(f"{place}, region {key}", image, region, labels)
+def _texts(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    for name, value in fields.items():
+        yield name, " ".join((", ".join(map(str, value)) if isinstance(value, list) else str(value)).split())
 
 
-def _labels(result: dict[str, Any]) -> list[str]:
-    return [label for key, labels in result["value"].items() if key.endswith(("labels", "choices")) for label in labels]
+def _column(name: str) -> str:
+    """A tool's ids and geometry are its own."""
+    column = "caption" if plain(name) in map(plain, CAPTION_NAMES) else COLUMN_NAMES.get(plain(name), "")
+    return "" if column in ("id", "image", "corners") else column
 
 
-def _studio_shape(place: str, image: str, region: dict[str, Any], labels: list[str]) -> _Shape:
-    value, size = region["value"], (int(region["original_width"]), int(region["original_height"]))
-    per_percent = np.array(size) / 100
-    if "points" in value:
-        return _Shape(place, image, size, _points(value["points"]) * per_percent, labels)
-    if "height" not in value:
-        return _Shape(place, image, unusable="a brush, ellipse or key point has no corners")
-    (x, y), (width, height) = _points([value[key] for key in ("x", "y", "width", "height")]) * per_percent
-    return _Shape(place, image, size, _box(x, y, width, height, float(value.get("rotation", 0))), labels)
+def _vocabulary(word: str) -> str:
+    return next((column for column in ("role", "symmetry") if plain(word) in VALUES[column]), "")

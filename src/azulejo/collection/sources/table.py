@@ -1,9 +1,11 @@
 """Sheets: CSV, TSV and xlsx."""
 
+from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
-from azulejo.collection.row import COLUMNS, Problem, Record
+from azulejo.collection.cells import stands_for
+from azulejo.collection.row import COLUMNS, OWN_COLUMNS, Problem, Record
 from azulejo.collection.words import COLUMN_NAMES, plain
 from azulejo.errors import InputError
 from azulejo.files.spreadsheet import read_table
@@ -11,14 +13,19 @@ from azulejo.files.spreadsheet import read_table
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 
 
+class NoSheet(InputError):
+    """A table of something else."""
+
+
 def read_sheet(path: Path, problems: list[Problem]) -> list[Record]:
-    lines = read_table(path, _is_header)
+    lines = read_table(path, is_header)
     if not lines:
-        raise InputError(f"{path} has no header row with a column named 'image'; add one")
+        raise NoSheet(f"{path} has no header row with a column named 'image'; add one")
     (number, titles), *body = lines
     names = [COLUMN_NAMES.get(plain(title), title) for title in titles]
     problems += [Problem(f"{path}, row {number}", fault) for fault in _header_faults(names)]
-    records = []
+    records, outlined = [], bool({"id", "corners"} & set(names))
+    problems += unread_columns(path, names)
     for number, cells in body:
         where = f"{path}, row {number}"
         if any(cells[len(names) :]):
@@ -29,11 +36,16 @@ def read_sheet(path: Path, problems: list[Problem]) -> list[Record]:
                 for at, (name, cell) in enumerate(zip(names, cells, strict=False), 1)
                 if name or cell
             }
-            records.append(Record(where, path.parent, named))
+            records.append(Record(where, path.parent, named, about_photo=not outlined))
     return records
 
 
-def _is_header(cells: list[str]) -> bool:
+def unread_columns(path: Path, names: Iterable[str]) -> list[Problem]:
+    unread = sorted(name for name in names if name and name not in (*COLUMNS, *OWN_COLUMNS) and not stands_for(name))
+    return [Problem(str(path), f"kept, but not read: the columns {', '.join(unread)}", fatal=False)] * bool(unread)
+
+
+def is_header(cells: list[str]) -> bool:
     return "image" in (COLUMN_NAMES.get(plain(cell)) for cell in cells)
 
 

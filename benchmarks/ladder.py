@@ -1,6 +1,6 @@
 """Does the style gap pass real tiles and fail worse ones? Draws of 16 samples against 15 other designs.
 
-Each draw fits its own style space on those 15, as `azulejo score --real` does.
+Each draw fits its own style space on those 15, as `azulejo score --real` does. An argument is the side in px.
 """
 
 import sys
@@ -17,14 +17,18 @@ from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.models import load_backbone
 from azulejo.diffusion.settings import Guides, Sampling
 from azulejo.files.png import Picture
+from azulejo.geometry.warp import resize
 from azulejo.metrics.csci import csci_against
 from azulejo.metrics.gap import style_gap
 from azulejo.metrics.space import fit_space
 from azulejo.pocket.painter.tile import ORNAMENTS, Design, paint
 from azulejo.steps.measures import Request, measure_all
 
-SIDE, SAMPLES, DESIGNS, DRAWS = 128, 16, 15, 200
+SIDE = int(next(filter(str.isdigit, sys.argv[1:]), 256))
+SAMPLES, DESIGNS, DRAWS = 16, 15, 200
 MOST_FOR_REAL, LEAST_FOR_WORSE = 0.08, 0.9
+# The same painter and ornament, as in one of the sample's own azulejos. It is shown, and is no worse set.
+NEAR_MISS = "one ink of three changed"
 # 1 where less is better.
 SIGNS = {"gap": 1, "kid": 1, "coverage": -1, "csci": -1}
 
@@ -62,9 +66,10 @@ def painted(palette: str, count: int) -> list[Picture]:
 
 def drawn_by_pocket(count: int) -> list[Picture]:
     backbone = load_backbone(POCKET).place(torch.device("cpu"))
-    subjects = [Subject(f"blue and white tile, {motif} ornament", (SIDE, SIDE)) for motif in ORNAMENTS]
+    subjects = [Subject(f"blue and white tile, {motif} ornament", (128, 128)) for motif in ORNAMENTS]
     generators = [Generator(backbone, subject, Sampling(guidance=3), Guides()) for subject in subjects]
-    return [picture for at, one in enumerate(generators) for picture in one.draw(range(at, count, len(generators)))]
+    drawn = [picture for at, one in enumerate(generators) for picture in one.draw(range(at, count, len(generators)))]
+    return [resize(picture, (SIDE, SIDE)) for picture in drawn]
 
 
 def described(sets: dict[tuple[str, str], list[Picture]]) -> dict[tuple[str, str], pd.DataFrame]:
@@ -86,7 +91,9 @@ def climb(pool: str, features: dict[tuple[str, str], pd.DataFrame]) -> pd.DataFr
         designs, fresh = real.iloc[order[:DESIGNS]], order[DESIGNS : DESIGNS + SAMPLES]
         space = fit_space(designs, [1, 1, 1], "", "", SIDE)
         sets = {name: features[pool, name].iloc[fresh] for name in ("real", *SPOILED)}
-        for name, others in (("other tradition", features[pool, "other"]), ("pocket model", features["", "pocket"])):
+        for (_, name), others in [
+            (key, own) for key, own in features.items() if key[0] in (pool, "") and key[1] not in sets
+        ]:
             sets[name] = others.sample(min(SAMPLES, len(others)), random_state=rng)
         sets["one image repeated"] = real.iloc[[fresh[0]] * SAMPLES].assign(image=range(SAMPLES)).reset_index(drop=True)
         found = {
@@ -107,16 +114,23 @@ def main() -> None:
     }
     sets = {(pool, "real"): own for pool, own in pools.items()}
     sets |= {(pool, name): list(map(spoil, own)) for pool, own in pools.items() for name, spoil in SPOILED.items()}
-    sets["azulejos", "other"] = [picture for row, picture in tiles if row.domain != "azulejo"]
-    sets["painted", "other"], sets["", "pocket"] = painted("blue and yellow", 32), drawn_by_pocket(33)
+    sets["azulejos", "other tradition"] = [picture for row, picture in tiles if row.domain != "azulejo"]
+    sets["painted", "other tradition"] = painted("polychrome", 32)
+    sets["painted", NEAR_MISS], sets["", "pocket model"] = painted("blue and yellow", 32), drawn_by_pocket(33)
     features, missed = described(sets), []
     for pool in pools:
         shares = climb(pool, features)
-        print(f"\n{pool}: {len(pools[pool])} designs, and {len(sets[pool, 'other'])} tiles of another tradition")
+        print(
+            f"\n{pool}: {len(pools[pool])} designs, and {len(sets[pool, 'other tradition'])} tiles of another tradition"
+        )
         print(shares.to_string(float_format="{:.1%}".format))
         differs = shares["differs"]
         missed += [f"{pool}: real"] * bool(differs["real"] > MOST_FOR_REAL)
-        missed += [f"{pool}: {name}" for name in differs.index[1:] if differs[name] < LEAST_FOR_WORSE]
+        missed += [
+            f"{pool}: {name}"
+            for name in differs.index.difference(["real", NEAR_MISS])
+            if differs[name] < LEAST_FOR_WORSE
+        ]
     sys.exit(f"Missed: {'; '.join(missed)}" if missed else 0)
 
 

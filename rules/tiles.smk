@@ -33,6 +33,7 @@ rule align_reference:
     """Rectify one reference and settle its group."""
     input:
         references.due,
+        unpack(references.models),
         photos=references.sources("photos"),
     output:
         manifest=RESULTS / "jobs/align_reference/{reference}.json",
@@ -62,6 +63,7 @@ rule align_tiles:
     """Rectify one shard of the other tiles."""
     input:
         shards.due,
+        unpack(shards.models),
         photos=shards.sources("photos"),
     output:
         manifest=RESULTS / "jobs/align_tiles/{shard}.json",

@@ -7,7 +7,9 @@ import torch
 from hypothesis import settings
 from studies import LEAST, POCKET, SHARED, Folder
 
+from azulejo.collection.finding.sight import ENCODER, Sight
 from azulejo.diffusion.models import load_backbone
+from azulejo.files.hub import download
 from azulejo.pocket.painter.tile import Design, paint
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -35,6 +37,11 @@ def painted():
 @pytest.fixture
 def backbone():
     return load_backbone(POCKET).place(torch.device("cpu"))
+
+
+@pytest.fixture(scope="session")
+def sight():
+    return Sight(download(ENCODER, None, "encoder"))
 
 
 @pytest.fixture(scope="session")

@@ -1,14 +1,23 @@
 import csv
+import re
+import shutil
 
 import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from studies import azulejo
+from skimage import data
+from studies import azulejo, save_small_encoder
 
+from azulejo.collection.align import Photo
 from azulejo.collection.duplicates import copies_between
-from azulejo.collection.finding.finder import CONFIDENT, find_tiles
+from azulejo.collection.finding.finder import find_in, find_tiles
+from azulejo.collection.finding.found import CONFIDENT
+from azulejo.collection.finding.sight import Sight
+from azulejo.collection.merit import is_presentable
+from azulejo.errors import InputError
 from azulejo.geometry import laying, quads, warp
+from azulejo.pocket.exemplars import exemplars
 from azulejo.pocket.samples import photograph, photograph_wall
 
 
@@ -27,29 +36,29 @@ def sheet_rows(path):
     ("motif", "group", "aspect", "turn"),
     [("floral", "d4", 1, 0.1), ("scroll", "diag", 1, np.pi / 4), ("sign", "none", 1.5, 0)],
 )
-def test_a_tile_on_a_background_is_found_within_one_percent(painted, motif, group, aspect, turn):
+def test_a_tile_on_a_background_is_found_within_one_percent(sight, painted, motif, group, aspect, turn):
     photo, truth = photograph(
         painted(motif, group, 300, aspect=aspect), np.random.default_rng(1), (560, 460), turn, 0.06
     )
-    (found,) = find_tiles(photo)
+    (found,) = find_tiles(photo, sight)
     assert found.confidence >= CONFIDENT
     assert error(found.quad, truth) < 0.01
 
 
-def test_a_wall_in_perspective_is_cut_into_copies_of_one_design(painted):
+def test_a_wall_in_perspective_is_cut_into_copies_of_one_design(sight, painted):
     photo, cells = photograph_wall(painted("scroll", "diag"), laying.module("rotate", "diag"), np.random.default_rng(2))
-    found = [one for one in find_tiles(photo) if one.confidence >= CONFIDENT]
+    found = [one for one in find_tiles(photo, sight) if one.confidence >= CONFIDENT]
     assert len(found) >= 6
     assert len({one.design for one in found}) == 1
     assert np.median([min(error(one.quad, cell) for cell in cells) for one in found]) < 0.01
 
 
-def test_a_cell_out_of_focus_is_doubtful(painted):
+def test_a_cell_out_of_focus_is_doubtful(sight, painted):
     photo, cells = photograph_wall(painted("scroll", "diag"), laying.module("rotate", "diag"), np.random.default_rng(2))
     middle = min(cells, key=lambda cell: np.linalg.norm(cell.mean(0) - (320, 240)))
     inside = cv2.fillConvexPoly(np.zeros(photo.shape[:2], np.uint8), np.int32(middle), 1) > 0
     photo[inside] = cv2.GaussianBlur(photo, (0, 0), 3)[inside]
-    (doubtful,) = (one for one in find_tiles(photo) if one.confidence < CONFIDENT)
+    (doubtful,) = (one for one in find_tiles(photo, sight) if one.confidence < CONFIDENT)
     assert error(doubtful.quad, middle) < 0.05
 
 
@@ -57,16 +66,58 @@ def test_a_cell_out_of_focus_is_doubtful(painted):
     ("motif", "group"),
     [("floral", "d4"), ("geometric", "d4"), ("scroll", "diag"), ("figure", "none"), ("sign", "none")],
 )
-def test_a_cropped_tile_is_taken_whole(painted, motif, group):
-    (found,) = find_tiles(painted(motif, group, 300))
+def test_a_cropped_tile_is_taken_whole(sight, painted, motif, group):
+    (found,) = find_tiles(painted(motif, group, 300), sight)
     assert (found.kind, found.confidence >= CONFIDENT) == ("whole", True)
 
 
 @pytest.mark.parametrize("shape", [(300, 400), (300, 300)])
 @pytest.mark.parametrize("grain", [0, 30])
-def test_a_photo_without_a_tile_is_doubtful(shape, grain):
+def test_a_photo_without_a_tile_is_doubtful(sight, shape, grain):
     photo = np.random.default_rng(0).normal(128, grain, (*shape, 3)).clip(0, 255).astype(np.uint8)
-    assert all(one.confidence < CONFIDENT for one in find_tiles(photo))
+    assert all(one.confidence < CONFIDENT for one in find_tiles(photo, sight))
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee", "chelsea", "rocket"])
+def test_a_picture_of_something_else_is_no_tile_even_square_or_framed(sight, name):
+    square = getattr(data, name)()[:300, 100:400].copy()
+    framed = photograph(square, np.random.default_rng(0), (560, 460))[0]
+    assert all(one.confidence < CONFIDENT for photo in (square, framed) for one in find_tiles(photo, sight))
+
+
+@pytest.mark.parametrize(("drawn", "motif"), [("sign", "sign"), ("landscape", "panel")])
+def test_a_picture_across_tiles_that_fills_the_photo_is_one_panel(sight, painted, drawn, motif):
+    photo = painted(drawn, "none", 400, seed=3, aspect=1.5)
+    photo[::80] = photo[:, ::80] = 120
+    (found,) = find_tiles(photo, sight)
+    assert found.confidence >= CONFIDENT and found.motif == motif
+    assert quads.overlap(found.quad, quads.rectangle(600, 400)) > 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "kinds"), [("field/photos/f154", []), ("tiles/photos/045", ["whole"]), ("tiles/photos/324", ["whole"])]
+)
+def test_a_museum_label_is_nothing_and_a_street_sign_is_not_its_letters(sight, shared, name, kinds):
+    assert [one.kind for one in find_in(Photo(shared / f"{name}.jpg"), sight) if one.confidence >= CONFIDENT] == kinds
+
+
+def test_the_stored_exemplars_are_the_painter_s_and_need_their_own_encoder(sight, tmp_path):
+    assert sight.encode(next(exemplars())[1])[0] @ sight.wholes[0] > 0.99
+    save_small_encoder(tmp_path)
+    with pytest.raises(InputError, match="holds another model"):
+        Sight(tmp_path)
+
+
+def test_only_a_sharp_photographed_ornamented_tile_is_proposed_as_a_reference(painted):
+    tile = painted()
+    sparse = np.where(np.arange(128)[:, None, None] < 24, tile, np.random.default_rng(0).integers(225, 229, tile.shape))
+    unfit = [
+        np.dstack([tile[..., 0]] * 3),
+        tile // 128 * 200,
+        cv2.GaussianBlur(tile, (0, 0), 3),
+        sparse.astype(np.uint8),
+    ]
+    assert list(map(is_presentable, [tile, *unfit])) == [True, False, False, False, False]
 
 
 def test_copies_are_known_when_turned_recropped_or_inside_a_module(painted):
@@ -111,6 +162,7 @@ def test_align_proposes_a_sheet_that_runs_as_it_is_and_leaks_no_metadata(photos,
     assert rows["sky"]["role"] == "review"
     assert rows["0"]["design"] == rows["6"]["design"] != rows["5"]["design"]
     assert sorted(row["symmetry"] for row in rows.values() if row["role"] == "reference") == ["d4", "diag"]
+    assert (rows["0"]["motif"], rows["4"]["motif"]) == ("pattern", "panel")
     assert "0 problems" in azulejo("check", tmp_path / "annotations.csv").stderr
     assert {path.stem for path in (tmp_path / "tiles").iterdir()} == rows.keys()
     assert not any(
@@ -118,45 +170,24 @@ def test_align_proposes_a_sheet_that_runs_as_it_is_and_leaks_no_metadata(photos,
     )
 
 
-def test_align_adds_new_photos_and_never_writes_to_an_edited_sheet(photos, tmp_path):
-    sheet = tmp_path / "annotations.csv"
-    azulejo("align", photos / "0.jpg", photos / "2.jpg", "--out", tmp_path)
-    sheet.write_text(edited := sheet.read_text().replace("unknown", "mine"))
-    azulejo("align", photos / "0.jpg", photos / "6.jpg", "--out", tmp_path)
-    assert sheet.read_text() == edited
-    merged = [
-        (row["id"], row["motif"], row["design"], row["role"]) for row in sheet_rows(tmp_path / "annotations-2.csv")
+def test_align_adds_to_an_edited_sheet_and_a_deleted_photo_stays_out_until_it_is_named(photos, tmp_path):
+    sheet, folder = tmp_path / "out/annotations.csv", tmp_path / "photos"
+    folder.mkdir()
+
+    def align(*names, source=folder):
+        for name in names:
+            shutil.copy(photos / f"{name}.jpg", folder)
+        said = azulejo("align", source, "--whole", "--out", sheet.parent).stderr
+        return said, [(row["id"], row["motif"], row["role"]) for row in sheet_rows(sheet)]
+
+    align(0, 2, 4)
+    header, first, second, _ = sheet.read_text().splitlines()
+    sheet.write_text("\n".join([header, first.replace("unknown", "mine"), re.sub("train|test", "review", second), ""]))
+    (folder / "credits.csv").write_text("image,author,page_url\n6.jpg,Ana,https://example.org/6\n")
+    said, rows = align(6)
+    assert rows == [("0", "mine", "reference"), ("2", "unknown", "review"), ("6", "unknown", "test")]
+    assert (sheet_rows(sheet)[2]["credit"], sheet_rows(sheet)[2]["source"]) == ("Ana", "https://example.org/6")
+    assert "4.jpg: note: left out" in said and "not found" not in said
+    assert align(source=folder / "4.jpg")[1][:-1] == rows and [path.name for path in sheet.parent.glob("*.csv")] == [
+        sheet.name
     ]
-    assert merged == [("0", "mine", "0", "reference"), ("2", "mine", "2", "train"), ("6", "unknown", "0", "test")]
-
-
-def test_the_review_page_keeps_edits_over_a_reload_and_saves_a_valid_sheet(photos, tmp_path, open_page):
-    azulejo("align", photos / "0.jpg", photos / "1.jpg", photos / "2.jpg", photos / "sky.jpg", "--out", tmp_path)
-    before = {row["id"]: row for row in sheet_rows(tmp_path / "annotations.csv")}
-    page = open_page(tmp_path / "review.html")
-    doubtful, first, second = (page.locator(".photo").nth(at) for at in range(3))
-    assert doubtful.locator("h2").inner_text().endswith("sky.jpg")
-    doubtful.get_by_text("Drop it").click()
-    handle = first.locator("circle").first
-    handle.hover()
-    box = handle.bounding_box()
-    page.mouse.down()
-    page.mouse.move(box["x"] + box["width"] / 2 + 20, box["y"] + box["height"] / 2 + 20)
-    page.mouse.up()
-    first.get_by_label("Symmetry").select_option("c2")
-    first.get_by_label("Design").fill('=<b>"x"</b>')
-    second.get_by_text("Add a tile").click()
-    second.get_by_label("Role").select_option("test")
-    page.reload()
-    with page.expect_download() as download:
-        page.get_by_text("Save the sheet").click()
-    download.value.save_as(tmp_path / "saved.csv")
-    after = {
-        row["id"]: row
-        for row in csv.DictReader(azulejo("check", "--quick", tmp_path / "saved.csv").stdout.splitlines())
-    }
-    assert list(after) == ["0", "1", "2", "1-added-1"]
-    assert (after["0"]["symmetry"], after["0"]["design"], after["1-added-1"]["role"]) == ("c2", '\'=<b>"x"</b>', "test")
-    moved = np.subtract(*(np.array(rows["0"]["corners"].split(), float) for rows in (after, before)))
-    assert (moved[:2] > 5).all() and not moved[2:].any()
-    assert after["2"] == before["2"]

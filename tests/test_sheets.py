@@ -174,7 +174,7 @@ def test_a_run_length_mask_is_reported_and_a_box_is_read(folder):
     ]
     (folder / "export.json").write_text(json.dumps(EXPORTS["coco"] | {"annotations": entries}))
     rows, (problem,) = read_rows([folder / "export.json"])
-    assert rows[0].corners == [[10, 20], [40, 20], [40, 60], [10, 60]]
+    assert rows[1].corners == [[10, 20], [40, 20], [40, 60], [10, 60]]
     assert "annotation 1: a run-length mask" in str(problem)
 
 
@@ -193,4 +193,4 @@ def test_a_folder_gives_captions_outlines_and_a_note_for_the_rest(tmp_path):
         "c": ("", CORNERS),
         "d": ("", None),
     }
-    assert "f.cr2: note: skipped" in str(note)
+    assert "note: skipped f.cr2" in str(note)

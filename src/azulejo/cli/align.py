@@ -1,151 +1,133 @@
 """`azulejo align`. Run again on the same folder, it keeps that sheet's rows and adds the new photos."""
 
+import os
+import shlex
 import sys
 from collections import Counter, defaultdict
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import count
 from pathlib import Path
-from typing import Any
-from urllib.parse import quote
 
 from rich.console import Console
 from rich.progress import track
 
 from azulejo.cli import options
+from azulejo.cli.align_inputs import Inputs
 from azulejo.collection import intake
 from azulejo.collection.align import Photo
-from azulejo.collection.check import photo_problems
-from azulejo.collection.inventory import Inventory
+from azulejo.collection.editing import Change, SheetFile
+from azulejo.collection.finding.finder import find_in
+from azulejo.collection.finding.sight import ENCODER, Sight
 from azulejo.collection.proposals import Tile, propose
-from azulejo.collection.row import ROLES, WHOLE, Problem, Row
-from azulejo.collection.sheet import read_rows, to_cells, to_csv
+from azulejo.collection.row import ROLES, SET_ASIDE, Row
+from azulejo.collection.sheet import read_rows, to_cells
 from azulejo.errors import InputError
-from azulejo.files import digest
-from azulejo.files.atomic import read_json, write_json, write_text
-from azulejo.files.png import stored_settings, write_png
-from azulejo.geometry import quads, tolerant
-from azulejo.report.review import is_review, write_preview, write_review
+from azulejo.files.png import Picture, stored_settings, write_png
 
-_PREVIEW_SIDE = 1600
-# The photos seen so far, so that dropped ones stay dropped, and the sheets that nobody has edited.
-_MEMORY = ".align.json"
+# Each holds a decoded photo.
+_MOST_WORKERS = 8
 
 
-def align_photos(sources: list[Path], out: Path, whole: bool, size: int) -> int:
+def align_photos(sources: list[Path], out: Path, whole: bool, size: int, finder: str | None) -> int:
     """The exit status: 1 if any input had to be left out."""
-    if any(source.is_dir() and out.resolve().is_relative_to(source.resolve()) for source in sources):
-        raise InputError(
-            f"{out} lies inside the folder of photos, so its tiles would be read as photos; choose a folder beside it"
-        )
-    page = out / "review.html"
-    options.refuse_to_overwrite([page], page.is_file() and is_review(page))
-    memory = read_json(out / _MEMORY) if (out / _MEMORY).exists() else {"photos": [], "sheets": []}
-    kept, new, problems = _read(sources, out, memory["photos"], whole)
-    for problem in problems:
-        print(problem, file=sys.stderr)
-    by_photo, taken = defaultdict(list), {row.id.casefold() for row in kept}
-    for row in (*kept, *new):
-        by_photo[row.image.resolve()].append(row)
-    if not by_photo:
+    inputs = Inputs(sources, out, whole)
+    sheet = SheetFile(inputs.sheet)
+    sheet.refuse_while_open()
+    print(*inputs.problems, sep="\n", end="\n" * bool(inputs.problems), file=sys.stderr)
+    rows = [row for row in (*inputs.kept, *inputs.new) if row.role != "dropped"]
+    if not (rows or inputs.kept):
         raise InputError("no photo could be read")
-    tiles, photos, earlier = [], [], {id(row) for row in kept}
-    for path, rows in track(by_photo.items(), "Finding tiles", console=Console(stderr=True), transient=True):
-        photo = Photo(path)
-        own = [
-            _tile(found, row, photo, id(row) in earlier, taken) for row in rows for found in intake.outlined(row, photo)
-        ]
-        photos.append(_write_pictures(own, photo, out, size))
-        tiles += own
+    seen, taken = {row.id: to_cells(row, out) for row in inputs.kept}, {row.id.casefold() for row in inputs.kept}
+    kept, tiles, replaced = set(map(id, inputs.kept)), [], []
+    for origin, tile, crop in _cut_all(rows, size, finder):
+        if id(origin) in kept and tile.row is origin:
+            tile.new = False
+        else:
+            replaced += [origin.id] * (id(origin) in kept and origin.id != tile.row.id)
+            _name(
+                tile,
+                origin,
+                taken - {origin.id.casefold()} if id(origin) in kept and origin.id == tile.row.id else taken,
+            )
+        _write_crop(out / f"tiles/{tile.row.id}.png", crop, tile.row)
+        tiles.append(tile)
     propose(tiles)
-    rows = [tile.row for tile in tiles]
-    sheet = _write_sheet(out, to_csv(rows, out), memory, changed=bool(new) or rows != kept)
-    write_json(
-        out / _MEMORY, memory | {"photos": sorted({*memory["photos"], *(digest.of_file(path) for path in by_photo)})}
-    )
-    write_review(page, photos, [to_cells(row, out) for row in rows], ROLES)
-    _tell(rows, sheet, page)
-    return int(any(problem.fatal for problem in problems))
+    changes = [Change(name, seen[name], None) for name in dict.fromkeys(replaced)]
+    changes += [change for tile in tiles if (change := _change(seen.get(tile.row.id), to_cells(tile.row, out)))]
+    sheet.create()
+    if changes:
+        sheet.apply(changes, skip_conflicts=True)
+    inputs.remember()
+    _tell([tile.row for tile in tiles if tile.new], inputs.sheet)
+    return int(any(problem.fatal for problem in inputs.problems))
 
 
-def _read(sources: list[Path], out: Path, seen: list[str], whole: bool) -> tuple[list[Row], list[Row], list[Problem]]:
-    """The rows of the sheet that is already in `out`, the new rows, and what is wrong with any others."""
-    inventory, sheet = Inventory(), out / "annotations.csv"
-    kept, faults = read_rows([sheet]) if sheet.exists() else ([], [])
-    if faults := faults + photo_problems(kept, inventory):
-        raise InputError("\n".join(map(str, faults)))
-    rows, problems = read_rows(source for source in sources if source.resolve() != sheet.resolve())
-    rows = [replace(row, corners=row.corners or WHOLE) if whole else row for row in rows]
-    problems += photo_problems(rows, inventory)
-    faulty = {problem.where for problem in problems if problem.fatal}
-    known = {*(seen if sheet.exists() else ()), *(inventory.hash(row.image) for row in kept)}
-    return kept, [row for row in rows if row.where not in faulty and inventory.hash(row.image) not in known], problems
+def _cut_all(rows: list[Row], size: int, finder: str | None) -> Iterator[tuple[Row, Tile, Picture]]:
+    """Each row's tiles with their crops, several photos at a time."""
+    by_photo = defaultdict(list)
+    for row in rows:
+        by_photo[row.image.resolve()].append(row)
+    sight = _sight(finder) if any(row.corners is None for row in rows) else None
+
+    def cut(path: Path) -> list[tuple[Row, Tile, Picture]]:
+        photo, own = Photo(path), by_photo[path]
+        found = find_in(photo, sight) if sight and any(row.corners is None for row in own) else []
+        outlined = [(row, one) for row in own for one in ([row] if row.corners else intake.outlined(row, found))]
+        return [(row, intake.cut(one, photo), intake.cut(one, photo, size).picture) for row, one in outlined]
+
+    pool = ThreadPoolExecutor(min(_MOST_WORKERS, os.cpu_count() or 1))
+    try:
+        for done in track(pool.map(cut, by_photo), "Finding tiles", len(by_photo), console=Console(stderr=True)):
+            yield from done
+    finally:
+        pool.shutdown(cancel_futures=True)
 
 
-def _tile(row: Row, origin: Row, photo: Photo, kept: bool, taken: set[str]) -> Tile:
-    """What the user has filled in stays; a new row gets a free id and its detected symmetry."""
-    tile = intake.cut(row, photo)
-    if kept and row is origin:
-        return replace(tile, new=False)
+def _sight(finder: str | None) -> Sight:
+    import torch
+
+    # The photos are the threads.
+    torch.set_num_threads(1)
+    return Sight(options.model_folder(finder or ENCODER, "encoder"))
+
+
+def _name(tile: Tile, origin: Row, taken: set[str]) -> None:
+    """A new row gets a free id and its detected symmetry."""
+    row = tile.row
     names = (row.id if number == 1 else f"{row.id}-{number}" for number in count(1))
-    name = row.id if kept else next(name for name in names if name.casefold() not in taken)
+    name = next(name for name in names if name.casefold() not in taken)
     taken.add(name.casefold())
-    symmetry = row.symmetry or ("" if row.role == "review" else tile.group)
-    renamed = replace(row, id=name, symmetry=symmetry, design=name if row.design == row.id else row.design)
-    return replace(tile, row=renamed, new=origin.design == origin.id)
+    symmetry = row.symmetry or ("" if row.role in SET_ASIDE else tile.group)
+    tile.row = replace(row, id=name, symmetry=symmetry, design=name if row.design == row.id else row.design)
+    tile.unnamed = origin.design == origin.id
 
 
-def _write_pictures(tiles: list[Tile], photo: Photo, out: Path, size: int) -> dict[str, Any]:
-    """The crops and the preview of one photo, and what the review page needs to know of them."""
-    shown = {}
-    for tile in tiles:
-        path = out / f"tiles/{tile.row.id}.png"
-        options.refuse_to_overwrite([path], "aligned" in stored_settings(path))
-        write_png(path, intake.cut(tile.row, photo, size).picture, {"aligned": tile.row.corners})
-        remark = tolerant.contradiction(tile.scores, tile.row.symmetry)
-        shown[tile.row.id] = {
-            "crop": quote(f"tiles/{path.name}"),
-            "detected": tolerant.settle(tile.scores),
-            "remark": remark,
-        }
-    image, scale = to_cells(tiles[0].row, out)["image"], min(1, _PREVIEW_SIDE / max(photo.size))
-    preview = f"previews/{digest.of_data(image)}.jpg"
-    write_preview(
-        out / preview,
-        photo.cut(
-            quads.rectangle(*photo.size), (max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale)))
-        ),
+def _change(before: dict[str, str] | None, after: dict[str, str]) -> Change | None:
+    if before is None:
+        return Change(after["id"], None, after)
+    names = [name for name, cell in after.items() if before.get(name, "") != cell]
+    return (
+        Change(after["id"], {name: before.get(name, "") for name in names}, {name: after[name] for name in names})
+        if names
+        else None
     )
-    return {"image": image, "preview": preview, "size": photo.size, "tiles": shown}
 
 
-def _write_sheet(out: Path, text: str, memory: dict[str, list[str]], changed: bool) -> Path:
-    """A sheet that the user has edited is never written to: the new one goes beside it."""
-    candidates = (out / ("annotations.csv" if number == 1 else f"annotations-{number}.csv") for number in count(1))
-    if not changed:
-        return next(candidates)
-    path = next(path for path in candidates if not path.exists() or digest.of_file(path) in memory["sheets"])
-    # The byte order mark lets Excel show accents and Chinese names.
-    memory["sheets"].append(digest.of_file(write_text(path, "\ufeff" + text)))
-    return path
+def _write_crop(path: Path, crop: Picture, row: Row) -> None:
+    options.refuse_to_overwrite([path], "aligned" in stored_settings(path))
+    write_png(path, crop, {"aligned": row.corners})
 
 
-def _tell(rows: list[Row], sheet: Path, page: Path) -> None:
-    roles = Counter(row.role for row in rows)
-    for photo in sorted({row.image for row in rows} - {row.image for row in rows if row.role != "review"}):
+def _tell(added: list[Row], sheet: Path) -> None:
+    for photo in sorted({row.image for row in added} - {row.image for row in added if row.role != "review"}):
         print(f"{photo}: tile not found with confidence; set aside for review", file=sys.stderr)
+    roles = Counter(row.role for row in read_rows([sheet])[0])
     if not (roles["train"] and roles["reference"]):
-        print(
-            "A study needs a reference and a training tile of different designs; add photos, or accept tiles in the"
-            " review.",
-            file=sys.stderr,
-        )
-    print(", ".join(f"{roles[role]} {role}" for role in ROLES))
+        need = "A study needs a sharp, ornamented reference and a training tile of another design"
+        print(f"{need}; add photos, or choose them in the review.", file=sys.stderr)
     print(
-        f"Sheet: {sheet}"
-        + (
-            ""
-            if sheet.name == "annotations.csv"
-            else " (your edited rows and the new ones; rename it to annotations.csv)"
-        )
+        f"{len(added)} rows added. The sheet has {', '.join(f'{roles[role]} {role}' for role in ROLES if roles[role])}."
     )
-    print(f"Review: {page.resolve()}")
+    print(f"Next: azulejo review {shlex.quote(str(sheet))}")

@@ -70,11 +70,25 @@ def align(
     out: Out,
     whole: Annotated[bool, typer.Option("--whole", help="Each photo is one tile, already cropped.")] = False,
     size: Annotated[int, typer.Option(min=32, max=4096, help="Side of the PNGs, in pixels.")] = 256,
+    finder: Annotated[
+        str | None, typer.Option(help="A folder with DINOv2-small, where it cannot be downloaded.")
+    ] = None,
 ) -> None:
-    """Find and rectify tiles; write their PNGs, a sheet that runs as it is, and a page to review it."""
+    """Find and rectify tiles; write their PNGs, and add them to a sheet that runs as it is."""
     from azulejo.cli.align import align_photos
 
-    raise typer.Exit(align_photos(photos, out, whole, size))
+    raise typer.Exit(align_photos(photos, out, whole, size, finder))
+
+
+@app.command()
+def review(
+    sheet: Annotated[Path, typer.Argument(help="A CSV sheet, or the folder that `align` wrote.")],
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback; any free one if not given.")] = 0,
+) -> None:
+    """Correct a sheet in the browser. Each edit is saved straight into it."""
+    from azulejo.cli.review import review_sheet
+
+    review_sheet(sheet, port)
 
 
 @app.command()

@@ -7,7 +7,7 @@ import numpy as np
 
 from azulejo.collection.align import Photo
 from azulejo.collection.check import must_be_square
-from azulejo.collection.finding.finder import CONFIDENT, find_in
+from azulejo.collection.finding.found import CONFIDENT, Found
 from azulejo.collection.proposals import Tile
 from azulejo.collection.row import WHOLE, Row
 from azulejo.collection.sheet import default_id
@@ -17,33 +17,29 @@ from azulejo.geometry import quads, tolerant
 _SIDE = 128
 
 
-def outlined(row: Row, photo: Photo) -> Iterator[Row]:
-    """The row itself if it has corners, and else a row for each tile found in its photo."""
-    if row.corners is not None:
-        yield row
-        return
-    found = find_in(photo)
+def outlined(row: Row, found: list[Found]) -> Iterator[Row]:
+    """A row for each tile that was found in the photo of a row without corners."""
     first_of: dict[int, str] = {}
     for one in found:
-        corners = one.quad.round(1).tolist()
+        corners, sure = one.quad.round(1).tolist(), one.confidence >= CONFIDENT
         name = default_id(row.id, corners) if len(found) > 1 else row.id
-        design = (
-            row.design
-            if row.design != row.id
-            else first_of.setdefault(one.design, name)
-            if one.kind == "wall"
-            else name
+        design = first_of.setdefault(one.design, name) if one.kind == "wall" else name
+        role = "test" if row.role == "reference" and one is not found[0] else row.role
+        extra = {
+            "confidence": f"{one.confidence:.2f}",
+            "found": one.kind if sure or one.kind != "whole" else "not found",
+        }
+        # A doubtful outline in a held-out photo waits for review, and must come back as held out.
+        extra |= {"was": role} if not sure and role != "train" else {}
+        yield replace(
+            row,
+            id=name,
+            corners=corners,
+            design=design if row.design == row.id else row.design,
+            role=role if sure else "review",
+            motif=one.motif if row.motif == "unknown" and extra["found"] != "not found" else row.motif,
+            extra=row.extra | extra,
         )
-        role = (
-            "review"
-            if one.confidence < CONFIDENT
-            else "test"
-            if row.role == "reference" and one is not found[0]
-            else row.role
-        )
-        found_as = "not found" if one.kind == "whole" and role == "review" else one.kind
-        extra = row.extra | {"confidence": f"{one.confidence:.2f}", "found": found_as}
-        yield replace(row, id=name, corners=corners, design=design, role=role, extra=extra)
 
 
 def corners_of(row: Row, photo: Photo) -> quads.Quad:

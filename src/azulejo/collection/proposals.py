@@ -3,19 +3,21 @@
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 
 from scipy.cluster.hierarchy import DisjointSet
 
 from azulejo.collection.duplicates import SAME_DESIGN, copies_between
-from azulejo.collection.row import HELD_OUT, Row
+from azulejo.collection.merit import is_presentable
+from azulejo.collection.row import SET_ASIDE, Row, sides_of_designs
 from azulejo.files import digest
 from azulejo.files.png import Picture
 from azulejo.geometry import tolerant
 from azulejo.geometry.square import class_of
 
 _HELD_OUT_SHARE = 0.25
-# Text2img compares with three held-out designs besides the reference's own.
-_HELD_OUT_LEAST = 4
+# Text2img compares with three held-out designs besides the reference's own, and pooled verdicts need eight.
+_HELD_OUT_LEAST, _HELD_OUT_WANTED = 4, 8
 # Stricter than the workflow's leak check, so that the proposed sheet passes it.
 _LIKENESS = SAME_DESIGN - 0.05
 
@@ -27,14 +29,15 @@ class Tile:
     scores: tolerant.Scores
     # Its shortest side in the photo.
     pixels: float
-    # Whether its design and role are still open.
+    # Whether its role is still open, and its design's name.
     new: bool = True
+    unnamed: bool = True
 
-    @property
+    @cached_property
     def group(self) -> str:
         return tolerant.settle(self.scores, self.row.symmetry)
 
-    @property
+    @cached_property
     def merit(self) -> float:
         """As a reference: clearly symmetric, and large enough to be sharp."""
         return (tolerant.group_score(self.scores, self.group) if self.group != "none" else 0.1) * min(self.pixels, 256)
@@ -42,23 +45,23 @@ class Tile:
 
 def propose(tiles: list[Tile]) -> None:
     """Mark the copies of each design and, if no tile is a reference yet, choose the held-out ones."""
-    usable = {tile.row.id: tile for tile in tiles if tile.row.role != "review"}
+    usable = {tile.row.id: tile for tile in tiles if tile.row.role not in SET_ASIDE}
     best = sorted(max(own, key=lambda tile: tile.merit).row.id for own in _by_design(usable.values()).values())
 
     def picture(name: str) -> Picture:
         return usable[name].picture
 
     _join(usable, copies_between(best, best, picture, _LIKENESS))
-    if usable and not any(tile.row.role == "reference" for tile in tiles):
+    if any(tile.new for tile in usable.values()) and not any(tile.row.role == "reference" for tile in tiles):
         _split(list(usable.values()))
     while True:
-        held = {tile.row.design for tile in usable.values() if tile.row.role in HELD_OUT}
+        sides = sides_of_designs(tile.row for tile in usable.values())
         for tile in usable.values():
-            if tile.new and tile.row.role == "train" and tile.row.design in held:
-                tile.row.role = "test"
+            if tile.new and tile.row.role == "train":
+                tile.row.role = sides[tile.row.design]
         training, held_out = (
-            [name for name, tile in sorted(usable.items()) if (tile.row.design in held) == wanted]
-            for wanted in (False, True)
+            [name for name, tile in sorted(usable.items()) if (sides[tile.row.design] == "train") == wanted]
+            for wanted in (True, False)
         )
         if not _join(usable, copies_between(training, held_out, picture, _LIKENESS)):
             return
@@ -78,7 +81,7 @@ def _join(tiles: dict[str, Tile], pairs: Iterable[tuple[str, str, float]]) -> bo
     for first, second, _ in list(pairs):
         linked.merge(tiles[first].row.design, tiles[second].row.design)
     for names in linked.subsets():
-        open_names = {name for name in names if all(tile.new for tile in designs[name])}
+        open_names = {name for name in names if all(tile.new and tile.unnamed for tile in designs[name])}
         chosen = min(names - open_names or names)
         for name in open_names - {chosen}:
             changed = True
@@ -95,7 +98,12 @@ def _split(tiles: list[Tile]) -> None:
         linked.merge(tile.row.design, first_in[tile.row.image])
     sides = linked.subsets() if linked.n_subsets > 2 else [{design} for design in linked]
     sides.sort(key=lambda designs: digest.of_data(sorted(designs)))
-    ranked = sorted(tiles, key=lambda tile: (tile.row.role != "test", -tile.merit, tile.row.id))
+    # A split that the user has made stays: references then come from its held-out side.
+    held_out = [tile for tile in tiles if tile.row.role == "test"]
+    candidates = held_out or [tile for tile in tiles if tile.new and tile.row.role == "train"]
+    ranked = sorted(
+        (tile for tile in candidates if is_presentable(tile.picture)), key=lambda tile: (-tile.merit, tile.row.id)
+    )
     references = [
         found
         for kind in ("central", "diagonal")
@@ -103,11 +111,12 @@ def _split(tiles: list[Tile]) -> None:
     ]
     references = (references or ranked)[: max(1, min(2 if references else 1, len(sides) - 1))]
     chosen = [designs for designs in sides if any(tile.row.design in designs for tile in references)]
-    wanted = min(max(_HELD_OUT_LEAST, round(_HELD_OUT_SHARE * len(sides))), len(sides) * 2 // 3)
-    if not any(tile.row.role == "test" for tile in tiles):
+    wanted = max(_HELD_OUT_LEAST, min(_HELD_OUT_WANTED, len(sides) // 3), round(_HELD_OUT_SHARE * len(sides)))
+    wanted = min(wanted, len(sides) * 2 // 3)
+    if not held_out:
         chosen += [designs for designs in sides if designs not in chosen][: max(0, wanted - len(chosen))]
     for tile in tiles:
-        if any(tile.row.design in designs for designs in chosen):
+        if tile.new and tile.row.role == "train" and any(tile.row.design in designs for designs in chosen):
             tile.row.role = "test"
     for tile in references:
         tile.row.role = "reference"

@@ -8,8 +8,8 @@ COLUMNS = (
     *("id", "image", "corners", "symmetry", "laying", "motif", "domain", "design", "role"),
     *("caption", "mask", "credit", "license", "source"),
 )
-# What `align` and `review` note in a sheet for themselves.
-OWN_COLUMNS = ("confidence", "found", "reviewed")
+# What `align` and `review` write in a sheet besides.
+OWN_COLUMNS = ("confidence", "found", "reviewed", "was", "label")
 ROLES = ("train", "validation", "reference", "test", "review", "dropped")
 HELD_OUT = ("reference", "test")
 SET_ASIDE = ("review", "dropped")

@@ -51,7 +51,7 @@ def default_id(name: str, corners: Corners = None) -> str:
 def to_cells(row: Row, relative_to: Path) -> dict[str, str]:
     cells = {column: getattr(row, column) or "" for column in COLUMNS}
     for column, path in (("image", row.image), ("mask", row.mask)):
-        cells[column] = Path(os.path.relpath(path.resolve(), relative_to.resolve())).as_posix() if path else ""
+        cells[column] = _relative(path, relative_to) if path else ""
     if isinstance(row.corners, list):
         cells["corners"] = " ".join(f"{value:.10g}" for point in row.corners for value in point)
     return cells | row.extra
@@ -61,6 +61,13 @@ def to_csv(rows: list[Row], relative_to: Path) -> str:
     lines = [to_cells(row, relative_to) for row in rows]
     header = list(dict.fromkeys([*COLUMNS, *(name for cells in lines for name in cells)]))
     return as_csv(header, ([cells.get(name, "") for name in header] for cells in lines))
+
+
+def _relative(path: Path, folder: Path) -> str:
+    """As it was written, where it was written from that folder."""
+    if path.is_relative_to(folder) and not (folder == Path() and path.is_absolute()):
+        return path.relative_to(folder).as_posix()
+    return Path(os.path.relpath(path.resolve(), folder.resolve())).as_posix()
 
 
 def sheet_in(source: Path) -> Path:

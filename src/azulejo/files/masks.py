@@ -83,7 +83,8 @@ def _tones(colours: NDArray[np.uint8]) -> NDArray[np.int16] | None:
     """Its few colours, the commonest first; None for a picture."""
     flat = colours.reshape(-1, 3)
     rest = flat[:: max(1, len(flat) // _SAMPLED)].astype(np.int16)
-    allowed, tones = _MOST_BETWEEN * len(rest), []
+    allowed = _MOST_BETWEEN * len(rest)
+    tones: list[NDArray[np.int16]] = []
     while len(rest) and len(tones) < _TONES:
         _, first, counts = np.unique(rest @ np.array([65536, 256, 1]), return_index=True, return_counts=True)
         tones.append(rest[first[counts.argmax()]])

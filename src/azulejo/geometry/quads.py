@@ -16,6 +16,10 @@ def rectangle(width: float, height: float) -> Quad:
     return np.array([[0, 0], [width, 0], [width, height], [0, height]], float)
 
 
+def box_around(points: NDArray[np.float64]) -> Quad:
+    return np.asarray(rectangle(*np.ptp(points, axis=0)) + points.min(axis=0))
+
+
 def ordered(corners: ArrayLike) -> Quad:
     """Clockwise from the top left, whatever the order given, so that no tile is mirrored."""
     points = np.asarray(corners, float).reshape(4, 2)

@@ -128,6 +128,7 @@ class Config(Strict):
     backbone: Backbone
     controlnets: dict[Hint, Location] = {}
     encoder: Location
+    finder: Location = "facebook/dinov2-small"
     compute: Compute = Compute()
     cluster: Cluster = Cluster()
     references: Literal["marked", "pooled", "held_out"] = "marked"

@@ -109,7 +109,7 @@ class Plan:
             )
             raise InputError("\n".join(fatal[:_SHOWN_PROBLEMS] + more))
         self.remarks = problems
-        return Tiles(self.config, rows, inventory)
+        return Tiles(self.config, rows, self.sources)
 
     def _summarising(self) -> Summarising:
         config, encoder = self.config, self.sources.encoder()["encoder"]

@@ -56,6 +56,9 @@ class Sources:
     def encoder(self) -> dict[str, Model]:
         return {"encoder": self._model("encoder", self.config.encoder, "encoder")}
 
+    def finder(self) -> dict[str, Model]:
+        return {"finder": self._model("finder", self.config.finder, "encoder")}
+
     def _existing(self, text: str) -> Path | None:
         given = Path(os.path.expanduser(text))
         return next((path for path in (given, self.workflow_folder / given) if os.path.exists(path)), None)

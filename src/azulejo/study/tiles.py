@@ -5,14 +5,16 @@ from dataclasses import replace
 from typing import Any
 
 from azulejo.collection.check import must_be_square
-from azulejo.collection.inventory import Inventory
 from azulejo.collection.row import COLUMNS, HELD_OUT, Row, sides_of_designs
 from azulejo.files.paths import slug
 from azulejo.steps.settings.sources import Alignment, Outline
 from azulejo.study.config import Config
-from azulejo.study.job import Job
+from azulejo.study.job import Job, identities
+from azulejo.study.sources import Sources
 
 SHARDS = 4
+# Raise it when the finder gives other outlines. Tiles that have corners are not touched by it.
+_FINDER_VERSION = 2
 
 
 def caption_of(row: Row) -> str:
@@ -20,8 +22,8 @@ def caption_of(row: Row) -> str:
 
 
 class Tiles:
-    def __init__(self, config: Config, rows: list[Row], inventory: Inventory) -> None:
-        self.size, self.inventory = config.backbone.size, inventory
+    def __init__(self, config: Config, rows: list[Row], sources: Sources) -> None:
+        self.size, self.sources, self.inventory = config.backbone.size, sources, sources.inventory
         self.all_rows = sorted((row for row in rows if row.role != "dropped"), key=lambda row: row.id)
         self.sides = sides_of_designs(rows)
         if config.references == "held_out":
@@ -84,10 +86,13 @@ class Tiles:
             )
             for row in rows
         }
+        models = self.sources.finder() if any(row.corners is None for row in rows) else {}
+        finding: dict[str, Any] = {"models": identities(models), "finder_version": _FINDER_VERSION} if models else {}
         return Job(
             rule,
             name,
-            Alignment(size=self.size, folder=folder, required=rule == "align_reference", tiles=tiles),
+            Alignment(size=self.size, folder=folder, required=rule == "align_reference", tiles=tiles, **finding),
+            models=models,
             sources={"photos": {row.id: row.image for row in rows}},
             files=[f"{folder}/{row.id}.png" for row in rows],
             load=len(rows),

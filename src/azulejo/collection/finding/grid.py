@@ -1,12 +1,13 @@
 """The grid of joints on a wall seen in perspective."""
 
 from dataclasses import dataclass
+from functools import cache
 from itertools import combinations, product
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
-from scipy import ndimage
+from scipy import fft, ndimage
 
 from azulejo.collection.finding.lines import Array, Lines, orientation, vanishing_points
 from azulejo.files.png import Picture
@@ -98,7 +99,8 @@ def _evidence(view: Picture, seen: Seen) -> list[NDArray[np.float32]]:
     """Maps of how much each pixel of a frontal view looks like part of an upright joint, and of a level one."""
     angles, clarity = orientation(view)
     upright = np.cos(2 * angles)
-    return [np.asarray(clarity * seen * np.maximum(sign * upright, 0) ** 8, np.float32) for sign in (1, -1)]
+    strength = clarity * seen * cv2.pow(upright, 8)
+    return [np.asarray(strength * (sign * upright > 0), np.float32) for sign in (1, -1)]
 
 
 def _comb(picture: Picture, mapping: Array, size: tuple[int, int]) -> Grid | None:
@@ -125,11 +127,13 @@ def _comb(picture: Picture, mapping: Array, size: tuple[int, int]) -> Grid | Non
 
 def _recurrence(view: Picture, seen: Seen, periods: Array) -> Array:
     """How well the ornament repeats sideways after one or two periods, from 0 to 1."""
-    grey = view[::3].mean(axis=2, dtype=np.float32)
+    grey = cv2.transform(view[::3].astype(np.float32), np.full((1, 3), 1 / 3))
     band = (cv2.GaussianBlur(grey, (0, 0), sigmaX=3, sigmaY=1) - cv2.blur(grey, (61, 1))) * seen[::3]
     width = band.shape[1]
+    padded = fft.next_fast_len(2 * width, real=True)
     products, overlaps = (
-        np.fft.irfft(np.square(np.abs(np.fft.rfft(rows, 2 * width))).sum(0))[:width] for rows in (band, seen[::3])
+        fft.irfft(np.square(np.abs(fft.rfft(rows, padded))).sum(0), padded)[:width]
+        for rows in (band, seen[::3].astype(np.float32))
     )
     correlation = products / np.maximum(overlaps, 0.25 * overlaps[0]) * overlaps[0] / (products[0] + 1e-6)
     lags = periods[:, None] * np.outer([1, 2], [0.99, 1, 1.01]).ravel()
@@ -143,21 +147,24 @@ def _teeth(sums: Array, lengths: NDArray[np.intp], periods: Array) -> tuple[Arra
     excess = (share - ndimage.median_filter(share, 25)) * np.sqrt(lengths / lengths.max()) * known
     # Capped, so that one bold edge cannot stand in for a row of joints.
     excess = np.tanh(excess / (6 * max(1.5 * float(np.median(np.abs(excess[known > 0]))), 0.012))) * 6
+
+    @cache
+    def profile(slack: int) -> NDArray[np.complex128]:
+        """The evidence within reach, with whether it is known as its imaginary part, so that one sum gives both."""
+        near = ndimage.maximum_filter1d(excess, 2 * slack + 1)
+        return np.asarray(np.pad((near - np.average(near, weights=known) + 1j) * known, (0, 2 * len(sums))))
+
     scores, phases = np.zeros((2, len(periods)))
     for at, period in enumerate(periods):
         # Tiles laid by hand are out of line by a percent or so.
-        near = ndimage.maximum_filter1d(excess, 2 * round(0.012 * period) + 1)
-        places = np.rint(np.arange(int(period))[:, None] + period * np.arange(len(sums) // period + 1)).astype(np.intp)
-        teeth, seen = (
-            np.append(values, 0)[np.minimum(places, len(sums))]
-            for values in ((near - np.average(near, weights=known)) * known, known)
-        )
-        even, odd = (teeth[:, first::2].sum(1) / np.maximum(seen[:, first::2].sum(1), 1) for first in (0, 1))
+        lines = np.rint(period * np.arange(len(sums) // period + 1)).astype(np.intp)
+        teeth = profile(round(0.012 * period))[lines[:, None] + np.arange(int(period))]
+        halves = teeth[::2].sum(0), teeth[1::2].sum(0)
+        (even, odd), seen = (half.real / np.maximum(half.imag, 1) for half in halves), halves[0].imag + halves[1].imag
         # Judged mostly by the weaker half, as every second line of too fine a comb runs through the tiles.
-        combs = (
-            (0.7 * np.minimum(even, odd) + 0.15 * (even + odd)) * seen.sum(1) ** 0.4 * np.minimum(seen.sum(1) / 3, 1)
-        )
-        scores[at], phases[at] = combs.max(), combs.argmax()
+        combs = (0.7 * np.minimum(even, odd) + 0.15 * (even + odd)) * seen**0.4 * np.minimum(seen / 3, 1)
+        phases[at] = best = combs.argmax()
+        scores[at] = combs[best]
     return scores, phases
 
 

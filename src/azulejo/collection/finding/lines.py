@@ -32,8 +32,8 @@ def orientation(picture: Picture, sigma: float = 1.0) -> tuple[NDArray[np.float3
         cv2.GaussianBlur(cv2.transform(product, np.ones((1, 3))), (0, 0), sigma)
         for product in (across * across, down * down, across * down)
     )
-    clarity = np.hypot(xx - yy, 2 * xy) / (xx + yy + 3)
-    return np.asarray(np.arctan2(2 * xy, xx - yy) / 2 % np.pi, np.float32), np.asarray(clarity, np.float32)
+    strength, doubled = cv2.cartToPolar(xx - yy, 2 * xy)
+    return np.asarray(doubled / 2, np.float32), np.asarray(strength / (xx + yy + 3), np.float32)
 
 
 def find_lines(picture: Picture) -> Lines:
@@ -50,8 +50,9 @@ def find_lines(picture: Picture) -> Lines:
     weights, reach = np.tile(clarity[rows, columns], 3).astype(float), int(np.hypot(*picture.shape[:2]) / 2) + 2
     thetas = np.arange(_ANGLES) * np.pi / _ANGLES
     votes = np.zeros((_ANGLES, 2 * reach + 1))
+    spans = np.searchsorted(sorted_angles, thetas[:, None] + [-_ALIGNED, _ALIGNED])
     for at, theta in enumerate(thetas):
-        near = slice(*np.searchsorted(sorted_angles, [theta - _ALIGNED, theta + _ALIGNED]))
+        near = slice(*spans[at])
         offsets = xs[near] * np.float32(np.cos(theta)) + ys[near] * np.float32(np.sin(theta)) + np.float32(reach + 0.5)
         votes[at] = np.bincount(offsets.astype(np.intp), weights[near], 2 * reach + 1)
     usual = cv2.GaussianBlur(votes, (0, 0), sigmaX=16, sigmaY=0.1)

@@ -13,10 +13,14 @@ from azulejo.geometry import quads
 _MIN_AREA = 0.025
 _SAMPLES = 64
 _BAND = 6
+_STRAIGHT = 0.5
 
 
 def find_objects(picture: Picture) -> list[tuple[quads.Quad, float]]:
-    """Outlines that do not overlap, with a confidence from 0 to 1, the surest first."""
+    """Outlines that do not overlap, with a confidence from 0 to 1, the surest first.
+
+    One with a side that follows no edge, such as a panel with a crest, becomes the upright box around it.
+    """
     lab = _lab(picture)
     busy = _busyness(lab)
     rough: list[quads.Quad] = []
@@ -24,8 +28,8 @@ def find_objects(picture: Picture) -> list[tuple[quads.Quad, float]]:
         if all(quads.overlap(quad, other) < 0.96 for other in rough):
             rough.append(quad)
     scored = [
-        (quad, _confidence(lab, busy, quad, support))
-        for quad, support in (_fitted(lab, quad) for quad in rough)
+        (quad if min(supports) > _STRAIGHT else quads.box_around(quad), _confidence(lab, busy, quad, supports))
+        for quad, supports in (_fitted(lab, quad) for quad in rough)
         if not quads.flaw(quad)
     ]
     kept: list[tuple[quads.Quad, float]] = []
@@ -44,6 +48,11 @@ def stand_alone(picture: Picture, outlines: list[quads.Quad]) -> bool:
     outside = cv2.dilate(covered, np.ones((2 * _BAND + 1,) * 2)) == 0
     busy = _busyness(_lab(picture))
     return bool(outside.any() and (busy[outside] > 0.5 * np.quantile(busy[covered > 0], 0.9)).mean() < 0.02)
+
+
+def ornament(picture: Picture) -> NDArray[np.bool_]:
+    """Where there are strokes, or anything else that is not plain."""
+    return np.asarray(_busyness(_lab(picture)) > 1.5)
 
 
 def _lab(picture: Picture) -> NDArray[np.float32]:
@@ -101,8 +110,8 @@ def _across(
     return np.asarray(cv2.remap(values, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE), np.float32), points
 
 
-def _fitted(lab: NDArray[np.float32], quad: quads.Quad) -> tuple[quads.Quad, float]:
-    """Each side moved to the outermost straight edge near it, and how much of the sides have such an edge."""
+def _fitted(lab: NDArray[np.float32], quad: quads.Quad) -> tuple[quads.Quad, list[float]]:
+    """Each side moved to the outermost straight edge near it, and how much of each has such an edge."""
     reach = max(_BAND, round(0.03 * quads.sides(quad).mean()))
     offsets, along = np.arange(-reach, reach + 0.1, 0.5), np.linspace(0, 1, _SAMPLES)
     starts, ends = (ends.ravel() for ends in np.indices((len(offsets),) * 2))
@@ -120,10 +129,10 @@ def _fitted(lab: NDArray[np.float32], quad: quads.Quad) -> tuple[quads.Quad, flo
         nearby = ndimage.maximum_filter1d(steps, 9, axis=1)[np.arange(_SAMPLES), path]
         supports.append((nearby > np.maximum(1.0, 2 * np.quantile(steps, 0.3))).mean())
     corners = np.cross(np.roll(lines, 1, axis=0), lines)
-    return quads.ordered(corners[:, :2] / corners[:, 2:]), float((min(supports) + np.mean(supports)) / 2)
+    return quads.ordered(corners[:, :2] / corners[:, 2:]), supports
 
 
-def _confidence(lab: NDArray[np.float32], busy: NDArray[np.float32], quad: quads.Quad, support: float) -> float:
+def _confidence(lab: NDArray[np.float32], busy: NDArray[np.float32], quad: quads.Quad, supports: list[float]) -> float:
     """High for straight edges all round, with ornament inside them and calm outside."""
     size = np.array(lab.shape[1::-1])
     if (quad < -0.07 * size).any() or (quad > 1.07 * size).any():
@@ -140,4 +149,4 @@ def _confidence(lab: NDArray[np.float32], busy: NDArray[np.float32], quad: quads
     contrast = 1 - float(np.quantile(busy[around], 0.9) / max(np.quantile(busy[within], 0.9), 1e-3))
     painted = float(np.clip((busy[within] > 1).mean() / 0.05, 0, 1))
     surrounded = min(1, float(around.sum() / within.sum()) / 0.2)
-    return support * painted * surrounded * float(np.clip(contrast / 0.5, 0, 1))
+    return float(min(supports) + np.mean(supports)) / 2 * painted * surrounded * float(np.clip(contrast / 0.5, 0, 1))

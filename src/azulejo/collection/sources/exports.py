@@ -31,7 +31,8 @@ def read_export(path: Path, problems: list[Problem]) -> list[Record]:
     )
     addresses = dict.fromkeys(shape.address for shape in shapes)
     photos = _own_photo(path, *addresses) if tool == "LabelMe" else find_photos(addresses, path.parent, subset)
-    records, unread = [], set()
+    records: list[Record] = []
+    unread: set[str] = set()
     for shape in shapes:
         where, photo = f"{path}, {shape.place}", photos[shape.address]
         corners = None if shape.points is None else _four_corners(shape.points)

@@ -3,8 +3,6 @@
 from collections.abc import Iterator
 from typing import Any
 
-import numpy as np
-
 from azulejo.collection.sources.shapes import Shape, fields_of, points, size_in
 from azulejo.geometry import quads
 
@@ -23,7 +21,7 @@ def shapes(content: dict[str, Any]) -> Iterator[Shape]:
     for number, entry in enumerate(content["shapes"], 1):
         kind, outline = entry.get("shape_type") or "polygon", points(entry["points"])
         if kind == "rectangle":
-            outline = quads.rectangle(*np.ptp(outline, axis=0)) + outline.min(axis=0)
+            outline = quads.box_around(outline)
         unusable = (
             "" if kind in ("polygon", "rectangle", "oriented_rectangle", "rotation") else f"a {kind} has no corners"
         )

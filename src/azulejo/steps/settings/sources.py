@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from azulejo.strict import Strict
+from pydantic import Field
+
+from azulejo.strict import Strict, is_none
 
 
 class Download(Strict):
@@ -33,6 +35,9 @@ class Alignment(Strict):
     # Whether a tile that is not found stops the run.
     required: bool
     tiles: dict[str, Outline]
+    # The finder's encoder and version, where a tile has no corners.
+    models: dict[str, str] | None = Field(default=None, exclude_if=is_none)
+    finder_version: int | None = Field(default=None, exclude_if=is_none)
 
 
 class LeakCheck(Strict):

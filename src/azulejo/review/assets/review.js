@@ -1,0 +1,71 @@
+// Puts the page together, and gives the keys their actions.
+
+import { actions } from "./actions.js";
+import { renderInspector } from "./inspector.js";
+import { renderPhotos } from "./photos.js";
+import { isDragging } from "./pointer.js";
+import { events, follow, history, roleOf, sheet } from "./sheet.js";
+import { renderStage } from "./stage.js";
+import { byId, plural, rowsHere, selection, showCrops, view } from "./view.js";
+
+const KEYS = {
+  enter: "keep", a: "accept", d: "drop", delete: "drop", w: "acceptWall", "shift+w": "dropWall", g: "acceptDesign", "shift+g": "dropDesign",
+  1: "train", 2: "validation", 3: "test", 4: "reference",
+  arrowup: "previous", arrowdown: "next", arrowleft: "previousTile", arrowright: "nextTile", "ctrl+a": "all", escape: "none",
+  n: "draw", f: "whole", m: "paint", e: "erase", l: "loupe", "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit",
+  "ctrl+z": "undo", "ctrl+shift+z": "redo", "ctrl+y": "redo", "?": "help",
+};
+const HINTS = {
+  select: "Dashed outlines take no part. Drag a selected one, or its corners.",
+  draw: "Drag a rectangle, or click four corners in turn. A accepts the new tile.",
+  paint: "Paint over the losses. Esc ends it.",
+};
+const button = (name) => document.querySelector(`[data-act=${name}]`);
+
+function renderStatus() {
+  byId("saved").textContent = sheet.state;
+  [button("undo").disabled, button("redo").disabled] = [!history.done.length, !history.undone.length];
+}
+
+function render() {
+  renderPhotos();
+  if (view.mode === "paint" && selection().length !== 1) view.mode = "select";
+  if (!isDragging()) renderStage();
+  showCrops(byId("tiles"), rowsHere());
+  renderInspector();
+  renderStatus();
+  const counts = [...Map.groupBy(sheet.rows.values(), roleOf)].map(([role, rows]) => `${rows.length} ${role.replace("review", "doubtful")}`);
+  const reviewed = [...sheet.photos.values()].filter((rows) => rows.every((row) => row.reviewed)).length;
+  byId("counts").textContent = [`${reviewed} of ${plural(sheet.photos.size, "photo")} reviewed`, ...counts].join(" · ");
+  byId("hint").textContent = view.image ? `${view.image.split("/").pop()} · ${HINTS[view.mode]}` : "No photo is listed.";
+  byId("brush").hidden = view.mode !== "paint";
+  for (const scope of document.querySelectorAll(".scope")) scope.textContent = view.selected.size ? plural(view.selected.size, "tile") : "photo";
+  for (const mode of ["draw", "paint"]) button(mode).ariaPressed = String(view.mode === mode);
+}
+
+function act(name) {
+  byId("alert").hidden = true;
+  actions[name]();
+}
+
+document.addEventListener("keydown", (event) => {
+  const typing = event.target.matches("input[type=text], select, dialog *");
+  if (typing && event.key === "Escape") event.target.blur();
+  if (typing || event.altKey || (event.key === "Enter" && event.target.matches("button:focus-visible"))) return;
+  const shift = event.shiftKey && /^[a-z]$/i.test(event.key);
+  const name = KEYS[`${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${shift ? "shift+" : ""}${event.key.toLowerCase()}`];
+  // A key that is held down must not decide photos unseen.
+  if (!name || (event.repeat && ["keep", "accept", "drop", "whole"].includes(name))) return;
+  event.preventDefault();
+  act(name);
+});
+document.addEventListener("click", (event) => {
+  const clicked = event.target.closest("button");
+  // Else Enter would press it again.
+  if (event.detail) clicked?.blur();
+  if (clicked?.dataset.act) act(clicked.dataset.act);
+});
+events.addEventListener("change", render);
+events.addEventListener("status", renderStatus);
+events.addEventListener("alert", ({ detail }) => Object.assign(byId("alert"), { textContent: detail, hidden: false }));
+follow();

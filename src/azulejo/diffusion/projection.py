@@ -26,6 +26,8 @@ _FOLDING_LEVELS = (1.7, 0.9, 0.3)
 _STEPS_PER_FOLD = 4
 # As shares of the side: how far a fold fades while the UNet can still mend the blur, and in the last pixel step.
 _FEATHER, _LAST_FEATHER = 1 / 64, 1 / 160
+# In pixels. Under it, the two lines that touch hardly mix, and the seam stays.
+_LEAST_FEATHER = 0.8
 # A latent stays as it is if this share of its pixels did.
 _UNTOUCHED = 0.95
 
@@ -121,15 +123,19 @@ class ThroughPixels:
         tiles = tiles.clamp(-1, 1)
         if self.sectors is None:
             self.sectors = richest_sectors(tiles, self.group)
-        return fold(tiles, self.sectors, self.group, self.open_wall, feather * min(tiles.shape[2:]))
+        return fold(tiles, self.sectors, self.group, self.open_wall, _in_pixels(feather, tiles))
 
 
 Projection = InLatents | ThroughPixels
 
 
+def _in_pixels(feather: float, tiles: Tensor) -> float:
+    return max(feather * min(tiles.shape[2:]), _LEAST_FEATHER)
+
+
 def _fade_seams(tiles: Tensor, block: Module | None) -> Tensor:
     whole = torch.ones(len(tiles), 1, *tiles.shape[2:])
-    return fold(tiles.clamp(-1, 1), whole, "none", block, _LAST_FEATHER * min(tiles.shape[2:]))[0]
+    return fold(tiles.clamp(-1, 1), whole, "none", block, _in_pixels(_LAST_FEATHER, tiles))[0]
 
 
 def _broad_waves(batch: Tensor) -> Tensor:

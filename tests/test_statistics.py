@@ -120,10 +120,10 @@ def test_a_csci_that_rises_by_sameness_alone_is_not_called_better():
 
 @pytest.mark.parametrize(("references", "outcome"), [(4, TOO_FEW), (12, UNCLEAR)])
 def test_an_undecided_pooled_test_says_whether_references_were_lacking(references, outcome):
-    assert (
-        verdict_on("cluster_dist", two_methods(0).assign(reference=[str(at % references) for at in range(24)]))
-        == outcome
+    images = two_methods(0).assign(
+        reference=[str(at % references) for at in range(24)], cluster_dist=[0, 1] * 6 + [1, 0] * 6
     )
+    assert verdict_on("cluster_dist", images) == outcome
 
 
 def test_no_interval_leaves_its_measure_s_range():

@@ -113,9 +113,13 @@ def test_each_way_of_cheating_is_exposed_and_honest_work_is_not(tiles, draw):
     unseen = {"image": tiles["image"][:5], "method": "unseen_tiles"}
     copies = pd.concat([metrics[["image", "method"]], pd.DataFrame(unseen)])
     scores, _ = nearest_copies([*sum(sets.values(), []), *map(draw, range(5))], map(draw, range(5, 12)))
-    assert dict(zip(sets, cautions(metrics, tiles, fit(tiles), copies.assign(flagged=scores > COPY)), strict=True)) == {
-        name: name.replace("honest", "") for name in sets
-    }
+    assert dict(
+        zip(
+            sets,
+            cautions(metrics, tiles, fit(tiles), copies.assign(correlation=scores, flagged=scores > COPY)),
+            strict=True,
+        )
+    ) == {name: name.replace("honest", "") for name in sets}
     csci = csci_table(metrics, fit(tiles)).set_index("method")["csci"]
     assert csci["collapse"] > csci["honest"]
 

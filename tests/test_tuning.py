@@ -40,7 +40,7 @@ def test_a_lora_overrides_some_of_training_and_the_other_stays(tuned):
 
 def test_a_kept_checkpoint_costs_no_training_and_equals_training_up_to_it(tuned):
     whole, kept = (
-        tuned.stamps("lora/azulejo/adapter.*"),
+        (tuned.results / "lora/azulejo/adapter.safetensors").stat().st_ino,
         (tuned.results / "lora/azulejo/checkpoints/step-4.safetensors").read_bytes(),
     )
     azulejo("clean", tuned.results, "--delete")
@@ -52,7 +52,7 @@ def test_a_kept_checkpoint_costs_no_training_and_equals_training_up_to_it(tuned)
     output = tuned.snakemake("-c1")
     assert "1 LoRA trains" in output and "train_lora/azulejo" not in jobs_in(output)
     assert (tuned.results / "lora/azulejo/step-4/adapter.safetensors").read_bytes() == kept
-    assert tuned.stamps("lora/azulejo/adapter.*") == whole
+    assert (tuned.results / "lora/azulejo/adapter.safetensors").stat().st_ino == whole
     tuned.configure(methods={"early": {"checkpoint": 9}})
     assert "trains for only 8 steps" in tuned.refusal()
 

@@ -37,8 +37,13 @@ class Pairs:
         return np.asarray(2 * across - within)
 
     def without(self, left_out: Array) -> Array:
-        """The energy of each part without the pictures that each row marks."""
-        return self.energy(self.is_sample * (1 - left_out), (1 - self.is_sample) * (1 - left_out))
+        """The energy of each part without the pictures that each row marks.
+
+        The scale rests on the designs too. It follows their mean distance here, as a jackknife of a median fails.
+        """
+        designs = np.vstack([1 - self.is_sample, (1 - self.is_sample) * (1 - left_out)])
+        spreads = (designs @ self.distances * designs).sum(2) / (designs.sum(1) * (designs.sum(1) - 1))
+        return self.energy(self.is_sample * (1 - left_out), designs[1:]) * spreads[:, :1] / spreads[:, 1:].clip(1e-9)
 
     @property
     def parts(self) -> Array:

@@ -72,7 +72,7 @@ def _balanced(images: pd.DataFrame) -> pd.DataFrame:
 def _yardsticks(domain: str, designs: pd.DataFrame, tiles: pd.DataFrame, space: Space) -> Iterator[dict[str, Any]]:
     others = tiles.drop_duplicates("design")
     training = others[(others["domain"] == domain) & (others["role"] == "train")]
-    wanted = training["motif"].map(designs["motif"].value_counts()).fillna(0)
+    wanted = training["motif"].map(designs["motif"].value_counts()).astype(float).fillna(0)
     offered = training["motif"].value_counts()
     # As many for each held-out design as every motif can supply, and at least one.
     rounds = np.maximum(1, (offered / designs["motif"].value_counts()).min() // 1)

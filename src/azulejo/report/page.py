@@ -17,7 +17,7 @@ _CAUTIONS = {
     "copy": "an image is all but the reference itself",
     "collapse": "the images hardly differ from each other",
     "blur": "the images have under half the detail of the collection's tiles",
-    "memorised": "the copy check flags more of the images than it does of unseen tiles",
+    "memorised": "the copy check flags the images more often, or more strongly, than it does unseen tiles",
 }
 
 

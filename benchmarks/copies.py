@@ -14,6 +14,8 @@ from azulejo.files.png import Picture
 from azulejo.geometry.square import MOVES, move
 from azulejo.geometry.warp import resize
 from azulejo.metrics.copies import COPY, nearest_copies
+from azulejo.pocket.painter.palettes import PALETTES
+from azulejo.pocket.painter.tile import MOTIFS, Design, paint
 
 
 def cropped(picture: Picture, share: float, rng: np.random.Generator) -> Picture:
@@ -28,6 +30,14 @@ def reglazed(picture: Picture, rng: np.random.Generator) -> Picture:
     pixels, stop = picture.reshape(-1, 3).astype(np.float32), (cv2.TERM_CRITERIA_MAX_ITER, 10, 0)
     _, nearest, _ = cv2.kmeans(pixels, 4, np.empty(0), stop, 1, cv2.KMEANS_PP_CENTERS)
     return rng.integers(256, size=(4, 3), dtype=np.uint8)[nearest.ravel().astype(int)].reshape(picture.shape)
+
+
+def _print_listed(change: str, pictures: dict[str, Picture]) -> None:
+    found = lookalikes({name: (name.split()[0], name) for name in pictures}, pictures.__getitem__)
+    right = [one for one in found if one.first.split()[1] == one.second.split()[1]]
+    print(
+        f"{change}: {len(right)} of {len(pictures) // 2} listed, {sum(one.is_leak for one in right)} of them as leaks"
+    )
 
 
 def main() -> None:
@@ -51,9 +61,14 @@ def main() -> None:
     for name, change in changes.items():
         pictures = {f"test {at}": tile for at, tile in enumerate(tiles)}
         pictures |= {f"train {at}": change(cropped(tile, 0.97, rng)) for at, tile in enumerate(tiles)}
-        found = lookalikes({name: (name.split()[0], name) for name in pictures}, pictures.__getitem__)
-        right = [one for one in found if one.first.split()[1] == one.second.split()[1]]
-        print(f"{name}: {len(right)} of {len(tiles)} listed, {sum(one.is_leak for one in right)} of them as leaks")
+        _print_listed(name, pictures)
+    palettes = list(PALETTES)
+    pictures = {
+        f"{side} {at}": paint(Design(MOTIFS[at % 7], palette, "none"), np.random.default_rng(at), 128)
+        for at in range(39)
+        for side, palette in (("test", palettes[0]), ("train", palettes[1 + at % 13]))
+    }
+    _print_listed("painted again in another palette", pictures)
     sides = {str(at): (("train", "test")[at % 2], str(at)) for at in range(len(tiles))}
     print(f"Near matches between different designs: {len(lookalikes(sides, lambda name: tiles[int(name)]))}")
 

@@ -165,7 +165,7 @@ def test_a_drawn_panel_waits_to_be_accepted_hides_no_outline_and_shows_its_probl
     page.wait_for_function(
         "document.getElementById('crop').naturalWidth / document.getElementById('crop').naturalHeight > 1.9"
     )
-    page.get_by_label("Symmetry").select_option("diagonal")
+    page.select_option("[name=symmetry]", "diagonal")
     expect(page.locator("#problems .fatal")).to_contain_text("needs a square", timeout=15_000)
     page.mouse.click(*on_screen(page, 120, 100))
     expect(page.locator("#chosen")).to_have_text("a1")

@@ -1,5 +1,6 @@
 """`azulejo review`."""
 
+import os
 import signal
 import socket
 from contextlib import suppress
@@ -19,3 +20,5 @@ def review_sheet(sheet: Path, port: int) -> None:
         print(f"Open {server.address}", f"From another machine, first run there: {tunnel}", sep="\n")
         print(f"Each edit is saved into {path} at once. Ctrl+C ends this.", flush=True)
         server.serve_forever()
+    # The thread that checks the pictures may be inside OpenCV, which aborts if Python shuts down around it.
+    os._exit(0)

@@ -9,7 +9,7 @@ from azulejo.collection.duplicates import SAME_DESIGN, copies_between, outlines
 from azulejo.files.png import Picture
 
 # Checked against the real tiles' designs, and against recoloured tiles, by `benchmarks/copies.py`.
-_NEAR = 0.68
+_NEAR, _NEAR_IN_OUTLINE = 0.68, 0.6
 _SIDES = {"train": "training", "validation": "validation", "test": "held-out"}
 
 
@@ -32,7 +32,9 @@ def lookalikes(
     for sides in combinations(_SIDES, 2):
         ones, others = ([name for name in sorted(tiles) if tiles[name][0] == side] for side in sides)
         for recoloured, view in ((False, read), (True, lambda name: outlined(name)[..., None].repeat(3, 2))):
-            for first, second, likeness in copies_between(ones, others, view, _NEAR):
+            for first, second, likeness in copies_between(
+                ones, others, view, _NEAR_IN_OUTLINE if recoloured else _NEAR
+            ):
                 designs, is_leak = [tiles[first][1], tiles[second][1]], likeness >= SAME_DESIGN and not recoloured
                 message = (
                     f"{_SIDES[sides[0]]} tile '{first}' {'looks like' if is_leak else 'is a near match of'}"

@@ -1,6 +1,7 @@
 """Deciding what a photo shows: a wall, objects on a background, one tile or panel that fills it, or nothing."""
 
 from dataclasses import replace
+from functools import partial
 
 import cv2
 import numpy as np
@@ -21,6 +22,8 @@ _MIN_CELLS, _DOUBTFUL_CELLS, _OBJECTS = 3, 12, 8
 # The likeness from which an outlined crop is a tile: just under that of the least like in `benchmarks/finding.py`.
 # More is asked without an outline. And the likeness from which one patch is glaze.
 _OUTLINED, _UNOUTLINED, _GLAZE = 0.62, 0.65, 0.5
+# Any lettering, a museum's label too, is this much like a painted sign.
+_LETTERING = 0.08
 # The share of a photo's painted glaze that may lie outside its objects before they are mere parts of a picture.
 _LEFT_OVER = 0.25
 # A stretch of pattern with less glaze than this is partly covered.
@@ -43,23 +46,7 @@ def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
     if min(picture.shape[:2]) < _MIN_SIDE or (strokes := ornament(picture)).mean() < 0.002:
         return [Found(frame, 0.0, "whole")]
     photo = sight(picture)
-
-    def judged(found: Found) -> Found:
-        seen = photo if np.array_equal(found.quad, frame) else sight(_crop(picture, found.quad))
-        # Without an outline, the part most like glaze was picked out, which flatters it. So the photo counts too.
-        margin = (
-            seen.likeness - _OUTLINED if found.kind == "object" else (seen.likeness + photo.likeness) / 2 - _UNOUTLINED
-        )
-        confidence = min(found.confidence, max(0, CONFIDENT + 2.5 * margin))
-        if (
-            found.kind == "whole"
-            and not _is_square(frame)
-            and seen.motif == "pattern"
-            and (seen.patches > _GLAZE).mean() < _BARE
-        ):
-            confidence = min(confidence, DOUBTFUL)
-        return replace(found, confidence=confidence, motif=seen.motif)
-
+    judged = partial(_judged, picture, photo, sight)
     cells = wall_cells(picture) if (photo.patches > _GLAZE).mean() > 0.02 else []
     sure_cells = [cell for cell in cells if cell.confidence >= CONFIDENT]
     objects = [judged(Found(quad, confidence, "object")) for quad, confidence in find_objects(picture)[:_OBJECTS]]
@@ -81,6 +68,23 @@ def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
         cells[:_DOUBTFUL_CELLS] if whole.motif == "pattern" and whole.confidence >= DOUBTFUL and not cropped else []
     )
     return [whole, *(replace(cell, confidence=min(cell.confidence, DOUBTFUL), motif="pattern") for cell in unsure)]
+
+
+def _judged(picture: Picture, photo: Impression, sight: Sight, found: Found) -> Found:
+    """With its motif, and no more confidence than the encoder has in it."""
+    frame = quads.rectangle(*picture.shape[1::-1])
+    seen = photo if np.array_equal(found.quad, frame) else sight(_crop(picture, found.quad))
+    at_the_edge = (np.abs(found.quad / frame[2] - 0.5) > 0.49).any(axis=1).sum()
+    if found.kind == "object" and at_the_edge < 2:
+        margin = seen.likeness - _OUTLINED
+    else:
+        # The part most like glaze was picked out, which flatters it. So the photo counts too.
+        margin = (seen.likeness + photo.likeness) / 2 - _UNOUTLINED
+    confidence = min(found.confidence, max(0, CONFIDENT + 2.5 * (margin - _LETTERING * (seen.motif == "sign"))))
+    is_stretch = found.kind == "whole" and seen.motif == "pattern" and not _is_square(frame)
+    if is_stretch and (seen.patches > _GLAZE).mean() < _BARE:
+        confidence = min(confidence, DOUBTFUL)
+    return replace(found, confidence=confidence, motif=seen.motif)
 
 
 def _crop(picture: Picture, quad: quads.Quad) -> Picture:
@@ -116,7 +120,8 @@ def _left_over(glaze: NDArray[np.bool_], objects: list[Found]) -> float:
     for one in objects:
         # Its own edge is a stroke too.
         cv2.fillConvexPoly(covered, np.rint(one.quad + 0.05 * (one.quad - one.quad.mean(0))).astype(np.int32), 1)
-    return float(glaze[covered == 0].sum() / max(1, glaze.sum()))
+    # The floor keeps the dust around a sparsely painted tile from counting.
+    return float(glaze[covered == 0].sum() / max(glaze.sum(), 0.1 * glaze.size))
 
 
 def _extent(glaze: NDArray[np.bool_], frame: quads.Quad) -> quads.Quad:

@@ -52,5 +52,7 @@ def _is_reduced(photo: Path, other: Path) -> bool:
     own, larger = photo_size(photo), photo_size(other)
     if own[0] >= larger[0] or abs(own[0] * larger[1] / (own[1] * larger[0]) - 1) > 0.02:
         return False
-    first, second = (resize(read_photo(path, 2), (24, 24)).astype(int) for path in (photo, other))
+    first, second = (
+        resize(read_photo(path, 4 if own[0] > 400 else 1), (16, 16)).astype(int) for path in (photo, other)
+    )
     return bool(np.abs(first - second).mean() < _SAME_PICTURE)

@@ -5,6 +5,7 @@ Each draw fits its own style space on those 15, as `azulejo score --real` does. 
 
 import sys
 from collections.abc import Callable
+from functools import partial
 
 import cv2
 import numpy as np
@@ -40,18 +41,19 @@ def hue_turned(picture: Picture) -> Picture:
     return np.asarray(cv2.cvtColor(hsv, cv2.COLOR_HSV2RGB), np.uint8)
 
 
-def patches_shuffled(picture: Picture) -> Picture:
-    rows, columns = (side // 4 for side in picture.shape[:2])
-    patches = picture[: 4 * rows, : 4 * columns].reshape(4, rows, 4, columns, 3).swapaxes(1, 2).reshape(16, -1)
-    shuffled = np.random.default_rng(int(picture.sum())).permutation(patches)
-    return shuffled.reshape(4, 4, rows, columns, 3).swapaxes(1, 2).reshape(4 * rows, 4 * columns, 3)
+def patches_shuffled(across: int, picture: Picture) -> Picture:
+    rows, columns = (side // across for side in picture.shape[:2])
+    grid = picture[: across * rows, : across * columns].reshape(across, rows, across, columns, 3).swapaxes(1, 2)
+    shuffled = np.random.default_rng(int(picture.sum())).permutation(grid.reshape(across**2, -1))
+    return shuffled.reshape(grid.shape).swapaxes(1, 2).reshape(across * rows, across * columns, 3)
 
 
 SPOILED: dict[str, Callable[[Picture], Picture]] = {
     "hue turned": hue_turned,
     "grey": lambda picture: np.dstack([cv2.cvtColor(picture, cv2.COLOR_RGB2GRAY)] * 3).astype(np.uint8),
     "blur": lambda picture: np.asarray(cv2.GaussianBlur(picture, (0, 0), 1.5), np.uint8),
-    "patches shuffled": patches_shuffled,
+    "4 x 4 patches shuffled": partial(patches_shuffled, 4),
+    "8 x 8 patches shuffled": partial(patches_shuffled, 8),
 }
 
 

@@ -57,9 +57,8 @@ def main() -> None:
                 page.close()
                 server.shutdown()
     for name, small in found[50].items():
-        print(
-            f"{name}: {small:.2f} s with 50 tiles, {found[5000][name]:.2f} s with 5,000 ({found[5000][name] / small:.1f} times)"
-        )
+        large = found[5000][name]
+        print(f"{name}: {small:.2f} s with 50 tiles, {large:.2f} s with 5,000 ({large / small:.1f} times)")
 
 
 if __name__ == "__main__":

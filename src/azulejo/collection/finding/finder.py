@@ -74,8 +74,8 @@ def _judged(picture: Picture, photo: Impression, sight: Sight, found: Found) -> 
     """With its motif, and no more confidence than the encoder has in it."""
     frame = quads.rectangle(*picture.shape[1::-1])
     seen = photo if np.array_equal(found.quad, frame) else sight(_crop(picture, found.quad))
-    at_the_edge = (np.abs(found.quad / frame[2] - 0.5) > 0.49).any(axis=1).sum()
-    if found.kind == "object" and at_the_edge < 2:
+    # An outline with no room around it stands out from nothing.
+    if found.kind == "object" and quads.area(found.quad) < 0.8 * quads.area(frame):
         margin = seen.likeness - _OUTLINED
     else:
         # The part most like glaze was picked out, which flatters it. So the photo counts too.

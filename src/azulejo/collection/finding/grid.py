@@ -9,13 +9,15 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from azulejo.collection.finding.lines import Array, Lines, orientation, vanishing_points
+from azulejo.collection.finding.lines import Array, Lines, orientation, unbroken, vanishing_points
 from azulejo.files.png import Picture
 from azulejo.geometry import quads
 
 _MIN_PERIOD = 30
 _CELL = 80
 _MAX_CELLS = 32
+# Lines through the middles of true tiles are at most half as unbroken as their joints.
+_AS_JOINTED = 0.72
 Seen = NDArray[np.bool_]
 
 
@@ -57,7 +59,20 @@ def find_grid(picture: Picture, lines: Lines) -> Grid | None:
     best = max(grids, key=lambda grid: grid.strength * (1 - 0.3 * grid.slant))
     for _ in range(2):
         best = Grid(_snapped(picture, best), best.strength)
+    if _holds_modules(picture, best):
+        best = Grid(_snapped(picture, Grid(best.mapping @ np.diag([0.5, 0.5, 1]), best.strength)), best.strength)
     return best
+
+
+def _holds_modules(picture: Picture, grid: Grid) -> bool:
+    """Whether joints also run through the middles of the cells: a pattern of four tiles repeats at twice their side."""
+    cells = grid.cells((picture.shape[1], picture.shape[0]))
+    if len(cells) < 4 or np.median([quads.sides(quad).min() for quad in cells.values()]) < 2 * _MIN_PERIOD:
+        return False
+    halfway = [quads.transform(quads.rectangle(1, 1) + place + 0.5, grid.mapping) for place in cells]
+    # The top and the left side of each.
+    joints, middles = unbroken(picture, [*cells.values(), *halfway]).reshape(2, -1, 4)[..., [0, 3]].mean(1)
+    return bool(middles.sum() > _AS_JOINTED * joints.sum() and (middles > 0.5 * joints).all())
 
 
 def _frontal(first: Array, second: Array, size: tuple[int, int]) -> tuple[Array, tuple[int, int]] | None:

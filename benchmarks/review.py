@@ -4,10 +4,8 @@ import shutil
 import tempfile
 import threading
 import time
-from collections.abc import Callable
 from pathlib import Path
 from statistics import median
-from typing import Any
 
 from common import ROOT
 from playwright.sync_api import Page, sync_playwright
@@ -31,18 +29,18 @@ def write_sheet(folder: Path, count: int) -> Path:
     return folder / "sheet.csv"
 
 
-def seconds(work: Callable[[], Any]) -> float:
-    started = time.perf_counter()
-    work()
-    return time.perf_counter() - started
-
-
 def times(page: Page, address: str) -> dict[str, float]:
-    opening = seconds(lambda: (page.goto(address), page.locator("polygon").first.wait_for()))
-    keys, saves = [], []
+    started = time.perf_counter()
+    page.goto(address)
+    page.locator("polygon").first.wait_for()
+    opening, keys, saves = time.perf_counter() - started, [], []
     for _ in range(7):
-        keys.append(seconds(lambda: (page.keyboard.press("Enter"), page.evaluate(_TWO_FRAMES))))
-        saves.append(keys[-1] + seconds(page.get_by_text("Saved", exact=True).wait_for))
+        started = time.perf_counter()
+        page.keyboard.press("Enter")
+        page.evaluate(_TWO_FRAMES)
+        keys.append(time.perf_counter() - started)
+        page.get_by_text("Saved", exact=True).wait_for()
+        saves.append(time.perf_counter() - started)
     return {"opening": opening, "a key, until it shows": median(keys), "a key, until it is saved": median(saves)}
 
 

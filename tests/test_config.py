@@ -22,7 +22,7 @@ def test_faults_in_the_config_are_named_together(study):
 def test_a_misplaced_key_is_pointed_to_its_section_and_a_strange_one_to_the_manual(study):
     study.configure(loras={"r8": {"rank": 8}}, metrics={})
     output = study.refusal()
-    assert "loras.r8.rank: unknown key; did you mean training.rank?" in output
+    assert "loras.r8.rank: unknown key; did you mean loras.NAME.training.rank or training.rank?" in output
     assert "metrics: unknown key; see config/README.md" in output
 
 

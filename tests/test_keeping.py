@@ -153,12 +153,12 @@ def test_score_overwrites_only_its_own_files(least):
 
 
 def test_align_and_restore_overwrite_only_their_own_files(tmp_path, painted):
-    (tmp_path / "out").mkdir()
+    (tmp_path / "out/tiles").mkdir(parents=True)
     Image.fromarray(painted()).save(tile := tmp_path / "tile.png")
     Image.fromarray(np.pad(np.full((9, 9), 255, np.uint8), (20, 99))).save(mask := tmp_path / "mask.png")
     align = ["align", tile, "--whole", "--out", tmp_path / "out"]
     restore = ["restore", tile, "--mask", mask, "--out", tmp_path / "out/mended.png"]
-    for command, name in ((align, "review.html"), (restore, "mended.map.png")):
+    for command, name in ((align, "tiles/tile.png"), (restore, "mended.map.png")):
         shutil.copy(tile, mine := tmp_path / "out" / name)
         before = contents(tmp_path, "out/**/*")
         assert "did not make it" in azulejo(*command, check=False).stderr and contents(tmp_path, "out/**/*") == before

@@ -43,7 +43,8 @@ def find_in(photo: Photo, sight: Sight) -> list[Found]:
 
 def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
     frame = quads.rectangle(*picture.shape[1::-1])
-    if min(picture.shape[:2]) < _MIN_SIDE or (strokes := ornament(picture)).mean() < 0.002:
+    # Ornament still shows in a thumbnail. Mere grain, which the encoder can take for glaze, does not.
+    if min(picture.shape[:2]) < _MIN_SIDE or ornament(warp.resize(picture, (_MIN_SIDE, _MIN_SIDE))).mean() < 0.002:
         return [Found(frame, 0.0, "whole")]
     photo = sight(picture)
     judged = partial(_judged, picture, photo, sight)
@@ -51,7 +52,7 @@ def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
     sure_cells = [cell for cell in cells if cell.confidence >= CONFIDENT]
     objects = [judged(Found(quad, confidence, "object")) for quad, confidence in find_objects(picture)[:_OBJECTS]]
     tiles = [one for one in objects if one.confidence >= CONFIDENT]
-    glaze = strokes & (cv2.resize(photo.patches, picture.shape[1::-1]) > _GLAZE)
+    glaze = ornament(picture) & (cv2.resize(photo.patches, picture.shape[1::-1]) > _GLAZE)
     # Cameras take no square photos. A rosette on a plain ground looks like an object, but has more around it.
     cropped = _is_square(frame) and not (tiles and stand_alone(picture, [one.quad for one in tiles]))
     tiles = [] if cropped or _left_over(glaze, tiles) > _LEFT_OVER else tiles

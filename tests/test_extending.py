@@ -67,7 +67,7 @@ def test_an_experiment_is_a_module_and_a_rule(own):
 
 def test_a_measure_of_one_s_own_is_a_function_whose_edit_reruns_scoring_only(own):
     arguments = follow(own, "A measure of your own")
-    own.configure(methods={"base": {}})
+    own.configure(methods={"base": {}, "shrunk": {"shrink": {}}})
     own.snakemake(*arguments)
     metrics, file = own.table("metrics"), own.path / "my_measures.py"
     assert metrics["blueness"].between(0, 255).all() and (metrics["edge_error"] > 0).all()

@@ -4,7 +4,9 @@ import pytest
 from PIL import Image
 from studies import azulejo
 
+from azulejo.diffusion.losses import propose_losses
 from azulejo.diffusion.restoration import COPIED, INVENTED, MAP_COLOURS, ORIGINAL, restore
+from azulejo.errors import InputError
 from azulejo.files.photos import read_photo
 from azulejo.geometry import quads, warp
 
@@ -75,3 +77,40 @@ def test_the_workflow_restores_a_reference_in_its_own_photo(finished):
     photo, lost = (read_photo(finished.path / f"data/photos/floral-01.{ending}") for ending in ("jpg", "mask.png"))
     restored, lost = read_photo(finished.results / "restored/floral-01/photo.png"), lost[..., 0] > 0
     assert (restored[~lost] == photo[~lost]).all() and restored[lost][:, 2].mean() > photo[lost][:, 2].mean() + 15
+
+
+def test_sources_that_disagree_are_not_blended(painted):
+    tile, lost = painted().copy(), disc(30, 45, 14)
+    # Two of the seven counterparts have a strap across this place.
+    for x, y in ((30, 82), (97, 45)):
+        tile[y - 2 : y + 3, x - 9 : x + 10] = (250, 0, 0)
+    restored = mend(tile, lost, "central")[0]
+    # The tile itself has no red.
+    assert (restored[lost][:, 0] - restored[lost][:, 2]).max() < 40
+
+
+def test_a_copy_s_own_damage_stays_out(painted):
+    tile, lost, chip = painted(), disc(40, 64, 40), disc(50, 52, 7)
+    chipped = np.where(chip[..., None], (176, 60, 40), tile).astype(np.uint8)
+    restored = mend(tile, lost, "central", [(chipped, np.zeros_like(lost))])[0]
+    assert (restored[chip][:, 0] - restored[chip][:, 2]).max() < 30
+
+
+def test_a_mask_is_proposed_where_the_tile_departs_and_only_from_enough_sources(painted):
+    tile, lost = painted().astype(np.float32), disc(30, 45, 14)
+    broken = np.where(lost[..., None], (176, 112, 78), tile).astype(np.float32)
+    found = propose_losses(broken, "central", [])
+    assert (found & lost).sum() / (found | lost).sum() > 0.7 and propose_losses(tile, "central", []).mean() < 0.02
+    with pytest.raises(InputError, match="two counterparts or copies"):
+        propose_losses(broken, "diag", [])
+
+
+def test_a_proposal_is_marked_saved_and_safe_once_corrected(painted, tmp_path):
+    lost, out = disc(30, 45, 14), tmp_path / "out.png"
+    Image.fromarray(np.where(lost[..., None], (176, 112, 78), painted()).astype(np.uint8)).save(tmp_path / "tile.png")
+    azulejo(*(command := ["restore", tmp_path / "tile.png", "--out", out]))
+    assert "proposed mask" in Image.open(out).info["Comment"] and psnr(read_photo(out), painted(), lost) > 20
+    Image.fromarray(lost).save(mask := tmp_path / "out.mask.png")
+    assert "give it as --mask" in azulejo(*command, check=False).stderr
+    azulejo(*command, "--mask", mask)
+    assert "Comment" not in Image.open(out).info

@@ -16,7 +16,7 @@ from azulejo.study.versions import RECORD
 FORMAT_1 = "2ac0d20"
 # That commit's own planner and steps, in one process to spare each job the import of torch.
 RUN_FORMAT_1 = "import sys; from pathlib import Path; from studies import Folder; Folder(Path.cwd()).run(*sys.argv[1:])"
-COSTLY = ("lora/**/*.safetensors", "images/**/*.png", "restored/*/*", "tiles/*")
+COSTLY = ("lora/**/*.safetensors", "images/**/*.png", "tiles/*")
 
 
 def test_the_record_of_result_versions_is_up_to_date():
@@ -86,7 +86,6 @@ def test_an_upgraded_study_keeps_its_work_and_its_numbers(released, old):
     jobs = jobs_in(output)
     assert "0 LoRAs train and 0 images are drawn" in output and not rules(jobs) & {
         "train_lora",
-        "restore",
         "align_tiles",
     }
     assert all("/structured/" in job for job in jobs if job.startswith("generate/"))
@@ -106,6 +105,8 @@ def test_an_upgraded_study_keeps_its_work_and_its_numbers(released, old):
                 table.loc[table["reference"] == "floral-01", ["ssim", "psnr", "delta_e"]] = 0
         pd.testing.assert_frame_equal(ours[theirs.columns], theirs, rtol=1e-4, atol=1e-4)
     state = next(old.results.glob("history/*"))
+    mended = "restored/floral-01/photo.png"
+    assert (state / mended).read_bytes() == (released.results / mended).read_bytes()
     azulejo("compare", state, "results", "--out", "compared", cwd=old.path)
     assert set(pd.read_csv(old.path / "compared/differences.csv")["verdict"]) == {"same images"}
     report = next(old.results.glob("history/*/report/index.html"))
@@ -131,7 +132,7 @@ def test_steps_whose_version_was_kept_still_give_the_released_results(released, 
     """What `versions keep` claims. Raise a version, and its files leave this comparison."""
     shutil.rmtree(old.results)
     (old.path / "Snakefile").unlink()
-    old.run("--until", "generate", "restore")
+    old.run("--until", "generate")
     ours, theirs = (
         {name: own.partition(b"IDAT")[2] or own for name, own in costly(study).items()} for study in (old, released)
     )

@@ -1,72 +1,45 @@
 """Filling a tile's losses: from its symmetric counterparts and its copies first, and by invention last."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from azulejo.diffusion.counterparts import Copies, Source, prefilled, small, sources_of
+from azulejo.diffusion.losses import departures
 from azulejo.errors import InputError
 from azulejo.files.masks import Mask
 from azulejo.files.png import Picture
 from azulejo.files.samples import Samples
-from azulejo.geometry import quads, tolerant
-from azulejo.geometry.registration import Field, displace, local_mean, register
-from azulejo.geometry.square import GROUPS, groups_for, move, needs_square
+from azulejo.geometry import quads
+from azulejo.geometry.registration import Field
 
 Origins = NDArray[np.uint8]
 Invent = Callable[[Picture, Mask], Picture]
 ORIGINAL, COPIED, INVENTED = range(3)
 MAP_COLOURS = np.array([[255, 255, 255], [0, 114, 178], [230, 159, 0]], np.uint8)
 
-_SIDE = 128
-# A source is evidence only if, once registered, its strokes correlate this well with the surviving ones.
-# More is asked where no label vouches for the symmetry.
-_MIN_LIKENESS = {True: 0.4, False: 0.6}
-_MAX_SOURCES = 12
+# At 128 px: a stroke's half width, and the difference in levels from which two sources show different things.
+_STROKE, _DISAGREEMENT = 1.5, 70
+# How many others a copy is held against, to find its own damage.
+_WITNESSES = 3
 
 
-@dataclass
-class _Source:
-    pixels: Field
-    intact: Field
-    # At `_SIDE`: how much to trust it in each place.
-    weight: Field
-    offset: Field
-    flow: Field
-
-
-def restore(
-    colours: Field, lost: Mask, symmetry: str, copies: Sequence[tuple[Picture, Mask]], invent: Invent
-) -> tuple[Field, Origins]:
+def restore(colours: Field, lost: Mask, symmetry: str, copies: Copies, invent: Invent) -> tuple[Field, Origins]:
     """The restored colours and each pixel's origin. `symmetry` is a label as in a sheet, and may be empty."""
     # What shows inside a loss is mortar or dirt, and must not steer anything.
-    filled = _prefilled(colours, lost)
-    intact, square = (
-        (~lost).astype(np.float32),
-        1 / quads.SQUARE_TOLERANCE < lost.shape[0] / lost.shape[1] < quads.SQUARE_TOLERANCE,
-    )
-    allowed = {name for group in groups_for(symmetry) for name in GROUPS[group]}
-    moves = [name for name in GROUPS["d4"] if name in allowed and (square or not needs_square(name))]
-    views = [(_moved(filled, name), _moved(intact, name)) for name in moves[1:]]
-    views += [view for copy, damage in copies for view in _views_of_copy(filled, copy, damage, square)]
-    total, weights = np.zeros_like(filled), np.zeros(lost.shape, np.float32)
-    for source in filter(
-        None, (_registered(*view, filled, intact, _MIN_LIKENESS[bool(symmetry)]) for view in views[:_MAX_SOURCES])
-    ):
-        weight, offset, flow = (
-            np.asarray(cv2.resize(part, lost.shape[::-1]), np.float32)
-            for part in (source.weight, source.offset, source.flow)
-        )
-        flow *= np.array(lost.shape[::-1], np.float32) / source.flow.shape[1::-1]
-        weight *= displace(source.intact, flow, outside=1) > 0.99
-        total += weight[..., None] * (displace(source.pixels, flow) + offset)
-        weights += weight
-    copied, unknown = lost & (weights > 0), lost & (weights == 0)
-    filled[copied] = np.clip(total[copied] / weights[copied, None], 0, 255)
+    filled, copied = prefilled(colours, lost), lost.copy()
+    tile = (np.rint(filled).astype(np.uint8), lost)
+    sound = []
+    for at, (copy, damage) in enumerate(copies):
+        unmarked = departures(copy.astype(np.float32), symmetry, [tile, *copies[:at], *copies[at + 1 :]][:_WITNESSES])
+        sound.append((copy, damage if unmarked is None else damage | unmarked))
+    chosen, shown = _chosen(sources_of(filled, lost, symmetry, sound), lost)
+    copied[lost] = shown
+    filled[copied], unknown = np.clip(chosen[shown], 0, 255), lost & ~copied
     if unknown.any():
-        filled[unknown] = invent(np.rint(_prefilled(filled, unknown)).astype(np.uint8), unknown)[unknown]
+        filled[unknown] = invent(np.rint(prefilled(filled, unknown)).astype(np.uint8), unknown)[unknown]
     return filled, (copied * COPIED + unknown * INVENTED).astype(np.uint8)
 
 
@@ -76,13 +49,13 @@ def restore_in_photo(
     quad: quads.Quad,
     size: tuple[int, int],
     group: str,
-    copies: Sequence[tuple[Picture, Mask]],
+    copies: Copies,
     invent: Invent,
 ) -> tuple[Samples, Origins]:
     """Restore the tile within `quad`, and put only its lost pixels back into the photo."""
     to_tile = quads.homography(quad - 0.5, quads.rectangle(*size) - 0.5)
     upright = cv2.warpPerspective(
-        _prefilled(photo.colours(), lost), to_tile, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
+        prefilled(photo.colours(), lost), to_tile, size, flags=cv2.INTER_CUBIC, borderMode=cv2.BORDER_REPLICATE
     )
     gone = cv2.dilate(cv2.warpPerspective(lost.astype(np.float32), to_tile, size), np.ones((3, 3))) > 0
     if gone.all() or not gone.any():
@@ -96,61 +69,22 @@ def restore_in_photo(
     return photo.with_colours(in_photo > 0, np.asarray(colours, np.float32)), in_photo
 
 
-def _moved(values: Field, name: str) -> Field:
-    """Back in its own shape, as a tile cropped by hand is never quite square."""
-    return np.asarray(cv2.resize(move(values, name), values.shape[1::-1]), np.float32)
-
-
-def _working_size(shape: tuple[int, ...]) -> tuple[int, int]:
-    return quads.bucket(shape[1] / shape[0], _SIDE)
-
-
-def _small(values: Field) -> Field:
-    return np.asarray(cv2.resize(values, _working_size(values.shape), interpolation=cv2.INTER_AREA), np.float32)
-
-
-def _prefilled(colours: Field, lost: Mask) -> Field:
-    """The losses flooded smoothly from their rims."""
-    known = (~lost).astype(np.float32)
-    weight = _small(known)
-    means = _small(colours * known[..., None]) / np.maximum(weight, 1e-6)[..., None]
-    return np.where(lost[..., None], cv2.resize(_spread(means, weight), lost.shape[::-1]), colours).astype(np.float32)
-
-
-def _spread(values: Field, weight: Field) -> Field:
-    """A smooth field that follows the values near trusted pixels, and their wider mean further away."""
-    field = local_mean(values, weight, 24)
-    for sigma in (8, 2):
-        near = cv2.GaussianBlur(weight, (0, 0), sigma)[..., None]
-        field = field + (local_mean(values, weight, sigma) - field) * (near / (near + 0.05))
-    return np.asarray(field, np.float32)
-
-
-def _views_of_copy(tile: Field, copy: Picture, damage: Mask, square: bool) -> list[tuple[Field, Field]]:
-    """A copy may have been laid turned: its two orientations that best match the tile."""
-    own, other = tolerant.strokes(tile.astype(np.uint8)), tolerant.strokes(copy)
-    ranked = sorted(GROUPS["d4" if square else "d2"], key=lambda name: -tolerant.agreement(own, move(other, name)))
-    return [(_moved(copy.astype(np.float32), name), _moved((~damage).astype(np.float32), name)) for name in ranked[:2]]
-
-
-def _correlation(first: Field, second: Field, weight: Field) -> float:
-    return float(
-        (weight * first * second).sum() / np.sqrt((weight * first**2).sum() * (weight * second**2).sum() + 1e-6)
+def _chosen(sources: list[Source], lost: Mask) -> tuple[Field, Mask]:
+    """For each lost pixel, the mean of the sources that agree with the most central one; and whether any shows it."""
+    if not (sources and lost.any()):
+        return np.zeros((lost.sum(), 3), np.float32), np.zeros(lost.sum(), bool)
+    layers = [(colours[lost], weight[lost], small(colours)) for colours, weight in map(Source.laid, sources)]
+    colours, weights, reduced = map(np.stack, zip(*layers, strict=True))
+    # Over a stroke's width, so that one stroke comes from one choice.
+    apart = np.stack(
+        [[cv2.GaussianBlur(np.abs(one - other).mean(2), (0, 0), _STROKE) for other in reduced] for one in reduced]
     )
-
-
-def _registered(pixels: Field, intact: Field, tile: Field, tile_intact: Field, least: float) -> _Source | None:
-    moving, fixed, moving_trust, trust = (_small(part) for part in (pixels, tile, intact, tile_intact))
-    flow = register(moving, fixed, trust, moving_trust)
-    laid, shared = (
-        displace(moving, flow),
-        ((displace(moving_trust, flow, outside=0) > 0.99) & (trust > 0.99)).astype(np.float32),
+    votes = np.sqrt(np.stack([source.weight * small((source.laid()[1] > 0).astype(np.float32)) for source in sources]))
+    central = np.where(votes > 0, (apart * votes).sum(1), np.inf).argmin(0)
+    agreement = 1 / (1 + (np.take_along_axis(apart, central[None, None], 0)[0] / _DISAGREEMENT) ** 8)
+    weights = weights * np.stack(
+        [cv2.resize(cv2.erode(own, np.ones((3, 3))), lost.shape[::-1])[lost] for own in agreement]
     )
-    one, other = ((grey - local_mean(grey, shared, 6)) * shared for grey in (laid.mean(2), fixed.mean(2)))
-    # A frame can match all round while the picture inside it does not.
-    nearby = cv2.GaussianBlur(1 - trust, (0, 0), 8)
-    if shared.mean() < 0.1 or min(_correlation(one, other, shared), _correlation(one, other, nearby)) < least:
-        return None
-    offset = _spread(fixed - laid, shared)
-    misfit = local_mean(np.square(fixed - laid - local_mean(fixed - laid, shared, 8)).mean(2), shared, 12)
-    return _Source(pixels, intact, (100 / (misfit + 10)) ** 2, offset, flow)
+    total = weights.sum(0)
+    shown = total > 0
+    return (colours * (weights / np.where(shown, total, 1))[..., None]).sum(0), shown

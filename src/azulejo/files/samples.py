@@ -66,11 +66,11 @@ def read_samples(path: Path) -> Samples:
         return Samples(np.atleast_3d(np.array(stored.convert(mode))), profile)
 
 
-def write_samples(path: Path, samples: Samples) -> Path:
-    """A PNG with the colour profile, and with no other metadata."""
+def write_samples(path: Path, samples: Samples, remark: str = "") -> Path:
+    """A PNG with the colour profile and the remark, and with no other metadata."""
     encoded = cv2.imencode(".png", _swap_red_and_blue(samples.values))[1].tobytes()
-    if samples.profile:
-        body = b"iCCP" + b"profile\0\0" + zlib.compress(samples.profile)
+    bodies = [b"iCCPprofile\0\0" + zlib.compress(samples.profile)] if samples.profile else []
+    for body in bodies + [b"tEXtComment\0" + remark.encode("latin-1")] * bool(remark):
         chunk = struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
         encoded = encoded[:_AFTER_PNG_HEADER] + chunk + encoded[_AFTER_PNG_HEADER:]
     return write_bytes(path, encoded)

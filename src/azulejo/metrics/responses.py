@@ -1,10 +1,12 @@
 """Reading raters' answers: response files of the rating page, and earlier ratings as sheets."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from azulejo.errors import InputError
 from azulejo.files.folders import is_clutter
@@ -41,12 +43,17 @@ def response_files(folder: Path) -> list[Path]:
 
 
 def read_answers(folder: Path) -> list[Answer]:
-    """A rater's answer to one question counts once, however many of their files repeat it."""
+    """A rater's answer to one question counts once, as in the file that they saved last."""
     answers: dict[tuple[str, str, frozenset[str]], Answer] = {}
-    for path in response_files(folder):
+    for path in sorted(response_files(folder), key=_saved_at):
         for answer in _from_page(path) if path.suffix.lower() == ".json" else _from_sheet(path):
             answers[answer.rater, answer.reference, frozenset((answer.first, answer.second))] = answer
-    return list(answers.values())
+    return [answer for answer in answers.values() if answer.check or not math.isnan(answer.value)]
+
+
+def _saved_at(path: Path) -> str:
+    found = re.search(r'"saved": ?"([^"]+)"', read_text(path)) if path.suffix.lower() == ".json" else None
+    return found[1] if found else ""
 
 
 def _from_page(path: Path) -> list[Answer]:
@@ -60,17 +67,24 @@ def _from_page(path: Path) -> list[Answer]:
                 str(content["rater"]),
                 entry["reference"],
                 entry["options"][0],
-                entry["options"][1] if "chosen" in entry else "",
-                1.0 - entry["options"].index(entry["chosen"]) if "chosen" in entry else _rating(str(entry["rating"])),
+                "".join(entry["options"][1:]),
+                _value(entry),
                 check=entry["reference"] in entry["options"],
                 simulated=bool(content.get("simulated")),
             )
-            for entry in content["answers"]
+            for entry in (*content["answers"], *content.get("unsure", ()))
         ]
     except (ValueError, KeyError, TypeError, IndexError) as error:
         raise InputError(
             f"{path} is not a response file of the rating page ({error!r}); move it out of the folder"
         ) from None
+
+
+def _value(entry: dict[str, Any]) -> float:
+    """NaN where the rater could not tell, which takes back an earlier answer and misses an attention check."""
+    if entry.get("unsure"):
+        return math.nan
+    return float(1 - entry["options"].index(entry["chosen"])) if "chosen" in entry else _rating(str(entry["rating"]))
 
 
 def _from_sheet(path: Path) -> Iterator[Answer]:
@@ -90,7 +104,9 @@ def _from_sheet(path: Path) -> Iterator[Answer]:
                 pictures, value = (row["image_a"], row["image_b"]), float(row["choice"].lower() == "a")
             else:
                 raise ValueError(f"choice '{row['choice']}' is neither a nor b")
-            yield Answer(path, row["rater"], row["reference"], *pictures, value, simulated=simulated)
+            yield Answer(
+                path, " ".join(row["rater"].casefold().split()), row["reference"], *pictures, value, simulated=simulated
+            )
         except KeyError as error:
             raise InputError(
                 f"{path}, row {number}: {error} is empty; give image and rating, or image_a, image_b and choice"

@@ -2,6 +2,7 @@
 
 import base64
 import io
+from itertools import combinations
 from pathlib import Path
 from typing import Any
 
@@ -18,6 +19,7 @@ from azulejo.report.labels import CONTROLS
 Question = dict[str, Any]
 _CHECKS = 3
 _TARGETS = 12
+_CANDIDATES = 120
 
 
 def choose_questions(
@@ -25,7 +27,7 @@ def choose_questions(
 ) -> tuple[list[Question], pd.DataFrame]:
     """The same questions for every rater, and the key to their pictures.
 
-    A choice sets two methods against each other on one reference and seed. The tile to compare with
+    A choice sets images of two methods against each other. The tile to compare with
     runs through the held-out designs, so that a fit can be judged on tiles that it has not seen.
     """
     rng = np.random.default_rng(0)
@@ -39,18 +41,10 @@ def choose_questions(
         .head(_TARGETS)
     )
     images = images[~images["picture"].isin(targets["picture"])]
-    rivals = [
-        own for _, own in images.groupby(["task", "reference", "seed"], dropna=False) if own["method"].nunique() > 1
-    ] or [images]
+    pairs, shown = _telling_pairs(images, choices, rng), images.sample(frac=1, random_state=rng)
     questions: dict[str, Question] = {}
-    for number in range(choices + ratings):
-        pool = rivals[rng.integers(len(rivals))]
-        options = pool.sample(frac=1, random_state=rng).drop_duplicates("method" if len(rivals) > 1 else "picture")[
-            "picture"
-        ]
-        _add(
-            questions, targets["picture"].iloc[number % len(targets)], options[: 2 if number < choices else 1].to_list()
-        )
+    for number, options in enumerate([*pairs, *([one] for one in shown["picture"].head(ratings))]):
+        _add(questions, targets["picture"].iloc[number % len(targets)], options)
     # An attention check offers the tile itself, beside the image that is least like any of them.
     unlike = images.sort_values("style_dist", ascending=False)["picture"]
     for number in range(_CHECKS):
@@ -60,6 +54,21 @@ def choose_questions(
     real = targets.assign(method="real", reference=targets.index)
     key = pd.concat([real, images])[["picture", "image", "task", "method", "reference", "seed"]]
     return list(questions.values()), key[key["picture"].isin(used)].drop_duplicates("picture").astype({"seed": "Int64"})
+
+
+def _telling_pairs(images: pd.DataFrame, count: int, rng: np.random.Generator) -> list[list[str]]:
+    """Nobody can choose between near twins, so those come last: two reconstructions of one tile nearly always are."""
+    images = images.sample(min(len(images), _CANDIDATES), random_state=rng)
+    records = images[["picture", "method", "task", "reference", "seed"]].to_dict("records")
+    pairs = list(combinations(records, 2))
+
+    def rank(at: int) -> tuple[bool, bool]:
+        one, other = pairs[at]
+        same = {key for key in one if str(one[key]) == str(other[key])}
+        twins = {"task", "reference"} <= same and (one["task"] == "img2img" or "seed" in same)
+        return twins, "method" in same
+
+    return [[one["picture"] for one in pairs[at]] for at in sorted(rng.permutation(len(pairs)), key=rank)[:count]]
 
 
 def write_page(path: Path, questions: list[Question], pictures: dict[str, Picture], tiles: pd.DataFrame) -> Path:

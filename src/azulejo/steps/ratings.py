@@ -36,7 +36,7 @@ def run(
     if answers.empty or answers["simulated"].nunique() > 1:
         raise InputError(f"{responses} has no answers, or mixes simulated raters with real ones; keep one kind")
     simulated = bool(answers["simulated"].any())
-    missed = answers["check"] & ((answers["value"] == 1) != (answers["first"] == answers["reference"]))
+    missed = answers["check"] & (answers["value"] != (answers["first"] == answers["reference"]))
     inattentive = set(answers.loc[missed, "rater"])
     kept = answers[~answers["check"] & ~answers["rater"].isin(inattentive)].reset_index(drop=True)
     if len(kept) < calibration.MIN_ANSWERS or not current.usable:

@@ -33,7 +33,7 @@ rule listed_file:
         RESULTS / "logs/listed_file/{file}.log",
     wildcard_constraints:
         file=r"(tiles|images|restored|smoke|report/tables)/.+|lora/.+/(loss\.(pdf|png)|strip\.png|checkpoints/.+)"
-        r"|figures/own_measures\.(pdf|png)"
+        r"|figures/(own_measures|plate_\w+)\.(pdf|png)|report/(methods\.tex|references\.bib)"
         r"|experiments/(?!user_study/(rate\.html|key\.csv)).+",
     localrule: True
     conda:

@@ -2,10 +2,13 @@ drawing = study.jobs_of("figures")
 
 
 rule figures:
-    """Draw Figures 3 and 4, and the style gap."""
+    """Draw Figures 3 and 4, the style gap and the plates."""
     input:
         drawing.due,
-        **{name: RESULTS / f"{name}.parquet" for name in ("csci", "style_gap", "summary", "real_values", "ranking")},
+        **{
+            name: RESULTS / f"{name}.parquet"
+            for name in ("tiles", "metrics", "csci", "style_gap", "summary", "real_values", "ranking")
+        },
         space=RESULTS / "style_space.json",
     output:
         [RESULTS / f"figures/{name}.pdf" for name in FIGURES],

@@ -4,7 +4,7 @@ import pytest
 from studies import LEAST
 
 from azulejo.metrics.responses import read_answers
-from azulejo.report.labels import number
+from azulejo.report.labels import CONTROLS, number
 
 
 def fits_its_width(page):
@@ -16,14 +16,12 @@ def test_the_report_opens_with_pictures_and_every_link_works(everything, open_pa
     page = open_page(everything.results / "report/index.html", width)
     assert page.locator(".tile").first.bounding_box()["y"] < 600 and fits_its_width(page)
     names = page.locator(".gallery").first.locator(".names > *").all_inner_texts()
-    assert [name.replace("\u200b", "") for name in names] == [
-        "input",
-        "base",
-        "lora",
-        "lora_shrink",
-        "lora_controlnet",
-        "structured",
-    ]
+    assert names[:3] == ["Input", "Base model", "LoRA"] and len(names) == 6
+    answer = page.locator(".answer").inner_text()
+    assert all(f"{question}. " in answer for question in ("Style", "Faithfulness", "Structure", "Limits"))
+    ssim = everything.table("summary").query("task == 'img2img' and measure == 'ssim' and reference == ''")
+    best = ssim.loc[~ssim["method"].isin(CONTROLS), "mean"].max()
+    assert f"keeps most of a tile that it redraws: {number(best)}" in answer
     links = page.evaluate(
         "[...document.querySelectorAll('img, a')].map(e => e.getAttribute('src') ?? e.getAttribute('href'))"
     )
@@ -32,7 +30,7 @@ def test_the_report_opens_with_pictures_and_every_link_works(everything, open_pa
 
 def test_the_lightbox_works_from_the_keyboard_and_shows_true_scores(finished, open_page):
     page = open_page(finished.results / "report/index.html")
-    page.locator(".tile").first.focus()
+    page.locator(".gallery .tile").first.focus()
     for key in ("Enter", "ArrowRight", "ArrowRight", "ArrowDown", "v"):
         page.keyboard.press(key)
     row = finished.table("metrics").query("method == 'lora'").iloc[1]
@@ -50,6 +48,7 @@ def test_filters_and_the_wall_view(finished, open_page):
     page.select_option("[name=reference]", "scroll-02")
     page.select_option("[name=view]", "wall")
     page.uncheck("[value=base]")
+    page.reload()
     page.locator(".more:visible").click()
     assert page.locator(".gallery .tile:visible").count() == 3 * 5
     turns = (
@@ -70,7 +69,8 @@ def test_users_text_stays_text(study, open_page):
     assert gallery.inner_text().count(text) == 2 and gallery.locator("a").count() == 0
     page.wait_for_function("document.querySelector('.tile img').naturalWidth > 0")
     assert "'=a #1" in (study.results / "csci.csv").read_text()
-    assert r"\$\textbackslash{}x\{0\} \& 50\%" in (study.results / "report/tables/csci.tex").read_text()
+    latex = (study.results / "report/tables/csci.tex").read_text().replace(r"\allowbreak{}", "")
+    assert r"\$\textbackslash{}x\{0\} \& 50\%" in latex
 
 
 def test_the_rating_page_is_blind_survives_a_reload_and_feeds_the_analysis(everything, open_page, tmp_path):
@@ -102,3 +102,18 @@ def test_the_rating_page_is_blind_survives_a_reload_and_feeds_the_analysis(every
     study.configure(user_study={"responses": "answers"})
     study.run("user_study")
     assert "missed attention check: 1." in (study.results / "report/index.html").read_text()
+
+
+def test_a_rater_corrects_answers_and_an_older_tab_overwrites_none(everything, open_page):
+    page = open_page(path := everything.results / "experiments/user_study/rate.html", 375)
+    page.click("#start")
+    (older := page.context.new_page()).goto(path.as_uri())
+    for _ in range(2):
+        page.click("#unsure")
+    page.dblclick("#back")
+    assert page.evaluate("[state.at, state.answers.length]") == [0, 2]
+    assert page.get_attribute("#unsure", "aria-pressed") == "true"
+    page.locator("#options button:visible, #scale button:visible").first.click()
+    older.click("#forward")
+    answers = older.evaluate("state.answers")
+    assert [bool(answer.get("unsure")) for answer in answers] == [False, True]

@@ -1,6 +1,6 @@
 """CSCI of each domain's LoRA against each domain's tiles, and a map of the style space."""
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -44,13 +44,13 @@ def analyse(scored: "Scored", settings: Settings) -> sections.Section:
 
 
 def _report(matrix: pd.DataFrame, images: pd.DataFrame) -> sections.Section:
-    columns = {
+    columns: dict[str, Any] = {
         "LoRA trained on": matrix["trained_on"].replace("", "no LoRA"),
         "Compared with": matrix["domain"],
         "Cluster": matrix["cluster"],
     }
     columns |= {
-        "CSCI [95%]": pd.Series(tables.intervals(matrix, "csci", "csci_low", "csci_high")),
+        "CSCI [95%]": tables.intervals(matrix, "csci", "csci_low", "csci_high"),
         "Note": matrix["note"],
     }
     text = [

@@ -86,7 +86,7 @@ def _report(
             "Share of images with each tag",
             {
                 "Method": metrics["method"].unique(),
-                **{tag: share.map("{:.0%}".format) for tag, share in shares.items()},
+                **{f"{tag}, %": 100 * share for tag, share in shares.items()},
             },
         ),
     ]

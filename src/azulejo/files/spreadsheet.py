@@ -68,6 +68,11 @@ def as_csv(header: Sequence[str], rows: Iterable[Sequence[Any]]) -> str:
     return text.getvalue()
 
 
+def for_excel(text: str) -> str:
+    """Without a byte order mark, Excel garbles all but ASCII."""
+    return text if text.isascii() else f"\ufeff{text}"
+
+
 def _from_header(lines: Iterable[Line], is_header: Callable[[list[str]], bool]) -> list[Line]:
     table: list[Line] = []
     for number, raw in lines:

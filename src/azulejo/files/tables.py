@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from azulejo.errors import InputError
 from azulejo.files.atomic import replacing, write_text
-from azulejo.files.spreadsheet import as_csv
+from azulejo.files.spreadsheet import as_csv, for_excel
 
 FORMAT_VERSION = 1
 _VERSION_KEY = b"azulejo_format"
@@ -33,7 +33,7 @@ def read_parquet(path: Path) -> pd.DataFrame:
 
 def write_csv(path: Path, table: pd.DataFrame) -> Path:
     cells = table.astype(object).where(table.notna(), None)
-    return write_text(path, as_csv(list(table.columns), cells.itertuples(index=False)))
+    return write_text(path, for_excel(as_csv(list(table.columns), cells.itertuples(index=False))))
 
 
 def write_both(stem: Path, table: pd.DataFrame) -> list[Path]:

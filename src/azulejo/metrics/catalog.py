@@ -29,6 +29,8 @@ class Measure:
     range: tuple[float, float] = (0, math.inf)
     # Whether one image drawn every time beats real tiles on it, so that in free generation neither direction is better.
     rewards_sameness: bool = False
+    # For a reader who has not met it.
+    meaning: str = ""
 
 
 def _sym_tolerant(sample: Sample) -> float:
@@ -39,8 +41,26 @@ _STUDY: Final = ("measures",)
 _PAIR_MEDIANS = "medians of tile pairs"
 _ANY = (-math.inf, math.inf)
 _ENTRIES = (
-    Measure("csci", "CSCI", "0 to 1", "higher", tables=_STUDY, range=(0, 1), rewards_sameness=True),
-    Measure("style_gap", "Style gap", "0 is like the held-out designs", "lower", tables=(), range=_ANY),
+    Measure(
+        "csci",
+        "CSCI",
+        "0 to 1",
+        "higher",
+        tables=_STUDY,
+        range=(0, 1),
+        rewards_sameness=True,
+        meaning="How near the images are to the reference's style, and to each other. Images that are all alike"
+        " score high.",
+    ),
+    Measure(
+        "style_gap",
+        "Style gap",
+        "0 is like the held-out designs",
+        "lower",
+        tables=(),
+        range=_ANY,
+        meaning="How well the images can be told from held-out tiles, by texture, colour and content.",
+    ),
     Measure(
         "ssim",
         "SSIM",
@@ -50,6 +70,7 @@ _ENTRIES = (
         range=(-1, 1),
         needs_reference=True,
         tables=_STUDY,
+        meaning="How much of the input's light and dark pattern is kept. 1 is all of it.",
     ),
     Measure(
         "psnr",
@@ -60,6 +81,7 @@ _ENTRIES = (
         needs_reference=True,
         compared=False,
         tables=_STUDY,
+        meaning="How closely the pixels match the input's.",
     ),
     Measure(
         "sym",
@@ -69,6 +91,7 @@ _ENTRIES = (
         lambda sample: tolerant.group_score(sample.indices | {"rot270": sample.indices["rot90"]}, sample.group),
         tables=("measures", "checks"),
         range=(-3, 1),
+        meaning="How well an image matches its own turns and mirrors. 1 is exact.",
     ),
     Measure(
         "sym_tolerant",
@@ -77,6 +100,7 @@ _ENTRIES = (
         "higher",
         lambda sample: _sym_tolerant(sample) if sample.valid else math.nan,
         range=(-1, 1),
+        meaning="The same, forgiving a painter's hand.",
     ),
     Measure(
         "delta_e",
@@ -87,6 +111,7 @@ _ENTRIES = (
         needs_reference=True,
         compared=False,
         tables=_STUDY,
+        meaning="How far the colours are from the input's. About 2 can just be seen.",
     ),
     Measure(
         "seam_mse",
@@ -105,6 +130,7 @@ _ENTRIES = (
         lambda sample: structure.seam_laid(sample.image.picture, sample.laying, sample.group),
         compared=False,
         tables=_STUDY,
+        meaning="The jump in colour where two copies meet on a wall.",
     ),
     Measure(
         "seam_cross",
@@ -121,14 +147,60 @@ _ENTRIES = (
         "seam / inside",
         "lower",
         lambda sample: structure.seam_ratio(sample.image.picture, sample.laying, sample.group),
+        meaning="That jump over those inside the tile. At 1 or less, no seam shows.",
     ),
-    Measure("detail", "Detail", "luma gradient²", "", lambda sample: structure.detail(sample.image.luma)),
-    Measure("texture_dist", "Texture distance", "standard deviations", "lower", compared=False, tables=_STUDY),
-    Measure("color_dist", "Colour distance", "L2 of histograms", "lower", compared=False, tables=_STUDY),
+    Measure(
+        "detail",
+        "Detail",
+        "luma gradient²",
+        "",
+        lambda sample: structure.detail(sample.image.luma),
+        meaning="How much fine contrast there is. Blur lowers it.",
+    ),
+    Measure(
+        "texture_dist",
+        "Texture distance",
+        "standard deviations",
+        "lower",
+        compared=False,
+        tables=_STUDY,
+        meaning="How far the brushwork is from the reference's.",
+    ),
+    Measure(
+        "color_dist",
+        "Colour distance",
+        "L2 of histograms",
+        "lower",
+        compared=False,
+        tables=_STUDY,
+        meaning="How far the palette is from the reference's.",
+    ),
     Measure("semantic_dist", "Semantic distance", "L2 of embeddings", "lower", compared=False, tables=_STUDY),
-    Measure("style_dist", "StyleDist", _PAIR_MEDIANS, "lower", compared=False, tables=_STUDY),
-    Measure("cluster_dist", "StyleDist to cluster", _PAIR_MEDIANS, "lower", rewards_sameness=True),
-    Measure("nearest_train", "Nearest training tile", _PAIR_MEDIANS, "", compared=False),
+    Measure(
+        "style_dist",
+        "StyleDist",
+        _PAIR_MEDIANS,
+        "lower",
+        compared=False,
+        tables=_STUDY,
+        meaning="Brushwork, palette and content together. Two different tiles are about 1 apart.",
+    ),
+    Measure(
+        "cluster_dist",
+        "StyleDist to cluster",
+        _PAIR_MEDIANS,
+        "lower",
+        rewards_sameness=True,
+        meaning="StyleDist to the input when redrawing, and to the held-out tiles when drawing from words.",
+    ),
+    Measure(
+        "nearest_train",
+        "Nearest training tile",
+        _PAIR_MEDIANS,
+        "",
+        compared=False,
+        meaning="StyleDist to the most similar training tile.",
+    ),
 )
 MEASURES = {measure.name: measure for measure in _ENTRIES}
 

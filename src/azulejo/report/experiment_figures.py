@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 
 from azulejo.files.png import read_png
 from azulejo.report import labels
-from azulejo.report.style import COLOURS, INK, Look, bars, blank, legend, panels
+from azulejo.report.style import COLOURS, INK, Look, bars, blank, panels
 
 _CURVES = ("ssim", "sym", "seam_ratio", "texture_dist")
 _MOTIF_PANELS = (("img2img", "ssim"), ("img2img", "style_dist"), ("text2img", "style_dist"), ("text2img", "csci"))
@@ -29,13 +29,13 @@ def noise_curves(summary: pd.DataFrame, look: Look) -> Figure:
             )
             panel.plot(line["strength"], line["mean"], "o-", color=palette[str(method)], markersize=3)
         panel.set(
-            title=f"{labels.title(measure)}\n{reference or 'all references'}",
+            title=f"{labels.title(measure)}\n{look.names.tile(reference) or 'all references'}",
             ylabel=labels.unit(measure),
             xticks=summary["strength"].unique(),
         )
     for panel in axes[-len(_CURVES) :]:
         panel.set_xlabel("strength k")
-    legend(figure, palette)
+    look.legend(figure, palette)
     figure.suptitle("Means with 95% intervals (arrows point to better)")
     return figure
 
@@ -52,7 +52,7 @@ def noise_trade_off(summary: pd.DataFrame, look: Look) -> Figure:
             panel.plot(line["ssim"], line[measure], color=palette[str(method)], linewidth=1)
             panel.scatter(line["ssim"], line[measure], 120 * strengths**2, palette[str(method)])
         panel.set(xlabel="SSIM ↑ (structure kept)", ylabel=f"{labels.title(measure)}\n({labels.unit(measure)})")
-    legend(figure, palette)
+    look.legend(figure, palette)
     figure.suptitle("The trade-off: larger dots are higher strengths, and the bottom right is best")
     return figure
 
@@ -71,7 +71,7 @@ def noise_strip(metrics: pd.DataFrame, tiles: pd.DataFrame, results: Path, look:
         for panel, (name, image) in zip(axes[row * columns :], pictures, strict=False):
             panel.imshow(read_png(results / image), interpolation="none")
             panel.set(xticks=[], yticks=[], frame_on=False, title=name if row == 0 else "")
-        axes[row * columns].set_ylabel(method)
+        axes[row * columns].set_ylabel(textwrap.fill(look.names.method(method), 14))
     figure.suptitle(
         textwrap.fill(
             " · ".join(filter(None, [reference, tiles["credit"][reference], tiles["license"][reference]])), 130
@@ -91,8 +91,11 @@ def protocol_bars(scores: pd.DataFrame, prompts: list[str], look: Look) -> Figur
     for panel, symmetry in zip(axes, classes, strict=False):
         own = shown[shown["symmetry"] == symmetry]
         bars(panel, own.assign(group=own["template"].map(names)), palette, list(names.values()))
-        panel.set(title=f"Symmetry {symmetry}: {labels.scope(own['reference'].iloc[0])}", ylabel=labels.CSCI_AXIS)
-    legend(figure, palette)
+        panel.set(
+            title=f"Symmetry {symmetry}: {look.names.scope(labels.scope(own['reference'].iloc[0]))}",
+            ylabel=labels.CSCI_AXIS,
+        )
+    look.legend(figure, palette)
     return figure
 
 
@@ -107,7 +110,7 @@ def motif_bars(summary: pd.DataFrame, look: Look) -> Figure:
         panel.set(title=f"{task}: {labels.title(measure)}", ylabel=labels.unit(measure))
         panel.set_ylim(0, 1.6 * own["mean"].max() if len(own) else 1)
         panel.tick_params("x", labelsize=7)
-    legend(figure, palette)
+    look.legend(figure, palette)
     figure.suptitle("Held-out tiles by motif, with 95% intervals (arrows point to better)")
     return figure
 

@@ -49,10 +49,8 @@ def galleries(metrics: pd.DataFrame, tiles: pd.DataFrame, methods: list[str]) ->
                     "tile": tile,
                     "prompt": prompt,
                     "methods": names,
-                    "title": (
-                        f"{labels.setting(str(task), strength)} · {class_of(str(tile['group'])).replace('none', 'no')}"
-                        " symmetry"
-                    ),
+                    "title": labels.TASKS[str(task)] + (f" (k = {strength:g})" if pd.notna(strength) else ""),
+                    "symmetry": class_of(str(tile["group"])).replace("none", "no"),
                     "rows": list(zip_longest(*(columns[name] for name in names))),
                     "wall": _turns(block) if tile["laying"] != "none" else None,
                 }

@@ -6,7 +6,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from azulejo.report import labels
 from azulejo.report.style import INK, Look, blank, panels
 
 _PART_MARKS = {"texture": "s", "color": "^", "semantic": "x"}
@@ -30,7 +29,7 @@ def gap_panels(gaps: pd.DataFrame, look: Look) -> Figure:
     heights = [0.7 + 0.3 * len(own) for own in sets.values()]
     figure, all_axes = panels(len(sets), 1, 7, 0.6 + sum(heights), sharex=True, height_ratios=heights)
     for axes, ((domain, prompt), own) in zip(all_axes, sets.items(), strict=True):
-        _draw(axes, own, look.palette(own["method"]))
+        _draw(axes, own, look)
         against = f"Against {own['designs'].max()} {f'held-out {domain}' if domain else 'given'} designs"
         axes.set_title(textwrap.fill(against + f": “{prompt}”" * bool(prompt), 80), size=9)
     all_axes[-1].set_xlabel("Style gap with its 95% interval (0 is like those designs, ↓ is better)")
@@ -38,7 +37,8 @@ def gap_panels(gaps: pd.DataFrame, look: Look) -> Figure:
     return figure
 
 
-def _draw(axes: Axes, gaps: pd.DataFrame, palette: dict[str, str]) -> None:
+def _draw(axes: Axes, gaps: pd.DataFrame, look: Look) -> None:
+    palette = look.palette(gaps["method"])
     places, colours = range(len(gaps)), [palette[name] for name in gaps["method"]]
     axes.axvline(0, color=INK, linewidth=0.6)
     axes.hlines(places, gaps["gap_low"], gaps["gap_high"], colors=colours, linewidth=2)
@@ -46,7 +46,7 @@ def _draw(axes: Axes, gaps: pd.DataFrame, palette: dict[str, str]) -> None:
     for part, mark in _PART_MARKS.items():
         name = f"{part.replace('color', 'colour')} part"
         axes.scatter(gaps[f"gap_{part}"], [at + 0.28 for at in places], 11, "#777777", marker=mark, label=name)
-    axes.set_yticks(places, [textwrap.fill(labels.method(name), 28) for name in gaps["method"]])
+    axes.set_yticks(places, [textwrap.fill(look.names.method(name), 28) for name in gaps["method"]])
     axes.set_ylim(len(gaps) - 0.4, -0.6)
     verdicts = axes.secondary_yaxis("right")
     verdicts.set_yticks(places, gaps["verdict"])

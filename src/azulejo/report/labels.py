@@ -1,5 +1,7 @@
 """How measures and numbers are worded, the same in figures and pages."""
 
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -10,9 +12,30 @@ from azulejo.metrics.catalog import MEASURES
 ALL_PROMPTS = "all prompts"
 CONTROLS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_domain")
 _ARROWS = {"higher": "↑", "lower": "↓", "": ""}
-_TILE_SETS = {"real_tiles": "training tiles", "other_domain": "other domains' tiles", "unseen_tiles": "unseen tiles"}
+# The collection's own tiles may be synthetic, so the reader is never told that they are real.
+_OF_CONTROLS = {"real_tiles": "training tiles", "other_domain": "other domains' tiles", "unseen_tiles": "unseen tiles"}
+_OF_CONTROLS |= {"copy": "the input itself", "autoencoded": "the input, autoencoded", "mirrored": "mirrored afterwards"}
+_ONE_TILE = " (this tile only)"
+TASKS = {"img2img": "Redrawing a tile", "text2img": "Drawing from words"}
 MISSING = "–"
 CSCI_AXIS = "CSCI (0 to 1; sameness raises it)"
+
+
+@dataclass(frozen=True)
+class Names:
+    """The labels of methods and of tiles, by their names and ids."""
+
+    methods: Mapping[str, str] = field(default_factory=dict)
+    tiles: Mapping[str, str] = field(default_factory=dict)
+
+    def method(self, name: str) -> str:
+        return self.methods.get(name) or _OF_CONTROLS.get(name, name)
+
+    def tile(self, name: str) -> str:
+        return self.tiles.get(name, name)
+
+    def scope(self, text: str) -> str:
+        return self.tile(text.removesuffix(_ONE_TILE)) + _ONE_TILE if text.endswith(_ONE_TILE) else text
 
 
 def title(measure: str) -> str:
@@ -22,11 +45,6 @@ def title(measure: str) -> str:
 
 def name(measure: str) -> str:
     return MEASURES[measure].label
-
-
-def method(key: str) -> str:
-    """The collection's own tiles may be synthetic, so the reader is never told that they are real."""
-    return _TILE_SETS.get(key, key)
 
 
 def gap_verdict(verdict: str, differs_in: str) -> str:
@@ -55,7 +73,7 @@ def with_interval(mean: Any, low: Any, high: Any) -> str:
 
 def scope(reference: str, count: int = 0) -> str:
     """An interval from one reference says nothing of other tiles."""
-    return f"{reference} (this tile only)" if reference else f"{count or 'all'} references"
+    return reference + _ONE_TILE if reference else f"{count or 'all'} references"
 
 
 def setting(task: str, strength: Any) -> str:

@@ -7,10 +7,15 @@ from typing import Any
 import pandas as pd
 
 from azulejo.files.atomic import write_text
-from azulejo.files.spreadsheet import as_csv
-from azulejo.metrics.catalog import MEASURES, shown_in
+from azulejo.files.spreadsheet import for_excel
+from azulejo.metrics.catalog import MEASURES
 from azulejo.report import gallery, labels, tables
+from azulejo.report.answer import answers, explained
 from azulejo.report.html import write_html
+from azulejo.report.latex import as_latex
+from azulejo.report.methods import Paragraph
+from azulejo.report.plates import chosen_row
+from azulejo.report.study_tables import study_tables
 from azulejo.report.style import Look
 
 _CAUTIONS = {
@@ -36,22 +41,37 @@ class Study:
 
 
 def write_report(study: Study, results: Path) -> list[Path]:
-    metrics, tiles = study.tables["metrics"], study.tables["tiles"].set_index("id")
-    shown, folder = _tables(study.tables), results / "report"
-    files = []
-    for table in (*shown.values(), *(table for section in study.sections for table in section["tables"])):
-        files.append(write_text(folder / f"tables/{table['name']}.tex", tables.as_latex(table, study.look.footer)))
+    metrics, tiles, look = study.tables["metrics"], study.tables["tiles"].set_index("id"), study.look
+    shown = {name: tables.labelled(own, look.names) for name, own in study_tables(study.tables).items()}
+    sections = [own | {"tables": [tables.labelled(one, look.names) for one in own["tables"]]} for own in study.sections]
+    folder, paragraph = results / "report", Paragraph(study.settings, tiles, metrics, look.names)
+    files = [
+        write_text(folder / "methods.tex", paragraph.latex),
+        write_text(folder / "references.bib", paragraph.bibtex),
+    ]
+    for table in (*shown.values(), *(table for section in sections for table in section["tables"])):
+        files.append(write_text(folder / f"tables/{table['name']}.tex", as_latex(table, look.footer)))
         files.append(
-            write_text(
-                folder / f"tables/{table['name']}.csv",
-                as_csv([*table["columns"], "Source"], ([*row, study.look.footer] for row in table["rows"])),
-            )
+            write_text(folder / f"tables/{table['name']}.csv", for_excel(tables.as_spreadsheet(table, look.footer)))
         )
+    contenders, (reference, seed) = (
+        metrics[metrics["method"].isin(look.methods)],
+        next(iter(study.settings["plates"].items())),
+    )
     page = write_html(
         folder / "index.html",
         "page.html",
         study=study,
         tiles=tiles,
+        sections=sections,
+        names=look.names,
+        answers=answers(study.tables, study.settings["methods"], look.names),
+        first_row=chosen_row(contenders, contenders["task"].iloc[0], reference, seed).to_dict("records"),
+        explanations={one["name"]: explained(one) for one in study.settings["methods"]},
+        meanings={entry.label: entry.meaning for entry in MEASURES.values() if entry.meaning},
+        plates=list(contenders.loc[contenders["seed"].notna(), "task"].unique()),
+        tasks=labels.TASKS,
+        paragraph=paragraph.text,
         tile_count=int((tiles["role"] != "review").sum()),
         copies=study.tables["copies"].query("flagged").sort_values("correlation", ascending=False).to_dict("records"),
         image_count=int(metrics["method"].isin(study.look.methods).sum()),
@@ -67,65 +87,6 @@ def write_report(study: Study, results: Path) -> list[Path]:
         .to_dict("records"),
     )
     return [*files, page]
-
-
-def _tables(results: dict[str, pd.DataFrame]) -> dict[str, tables.Table]:
-    csci, summary, claims, comparisons, real = (
-        results[name] for name in ("csci", "summary", "claims", "comparisons", "real_values")
-    )
-
-    def settings(table: pd.DataFrame) -> dict[str, Any]:
-        return {"Task": list(map(labels.setting, table["task"], table["strength"]))}
-
-    keys = settings(summary) | {"Holds for": list(map(labels.scope, summary["reference"], summary["references"]))}
-    sets = {
-        **settings(csci),
-        "Holds for": csci["reference"].map(labels.scope),
-        "Method": csci["method"].map(labels.method),
-        "n": csci["n"],
-        "Invalid": csci["invalid"],
-    }
-    sets |= {
-        "CSCI [95%]": tables.intervals(csci, "csci", "csci_low", "csci_high"),
-        "To cluster": csci["d_ref"].map(labels.number),
-    }
-    sets |= {
-        "Diversity": csci["diversity"].map(labels.number),
-        "Cautions": csci["cautions"],
-        "Note": csci["note"],
-        "Prompt": csci["prompt"],
-    }
-    own = {labels.title(column): real[column].map(labels.number) for column in real if column in MEASURES}
-    found = [
-        tables.differences(
-            "claims", "The tests behind the claims", claims, {"Claim": claims["claim"], **settings(claims)}
-        ),
-        tables.shown("csci", "CSCI of every set, with the controls", sets),
-        tables.means("measures", "The study's measures: means with 95% intervals", summary, keys, shown_in("measures")),
-        tables.means(
-            "checks", "Measures that are harder to fool: means with 95% intervals", summary, keys, shown_in("checks")
-        ),
-        tables.shown(
-            "real",
-            "The same measures on the collection's tiles",
-            {"Tile": real["reference"].replace("", "median of all designs"), **own},
-        ),
-        tables.differences("comparisons", "Every pair of methods", comparisons, settings(comparisons)),
-        tables.gaps("style_gap", "The style gap, KID and coverage", results["style_gap"]),
-        _copy_rates(results["copies"]),
-    ]
-    if own_measures := shown_in("own"):
-        found.append(tables.means("own", "Your own measures: means with 95% intervals", summary, keys, own_measures))
-    return {table["name"]: table for table in found}
-
-
-def _copy_rates(copies: pd.DataFrame) -> tables.Table:
-    rates = copies.groupby(["task", "method"], as_index=False, sort=False).agg(
-        count=("image", "size"), flagged=("flagged", "sum"), highest=("correlation", "max")
-    )
-    columns = {"Task": rates["task"], "Method": rates["method"].map(labels.method), "Pictures": rates["count"]}
-    columns |= {"Flagged": rates["flagged"], "Share": (rates["flagged"] / rates["count"]).map("{:.0%}".format)}
-    return tables.shown("copies", "Flagged pictures", columns | {"Highest": rates["highest"].map(labels.number)})
 
 
 def _claims(claims: pd.DataFrame) -> list[dict[str, Any]]:
@@ -165,12 +126,14 @@ def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
     for method in study.settings["methods"]:
         if method["structure"] and method["structure"]["exact"]:
             notes.append(
-                f"{method['name']} is symmetric by construction, as the control 'mirrored' is, and its seams are closed"
+                f"{method['label']} is symmetric by construction, as the control 'mirrored' is, and its"
+                " seams are closed"
                 " in pixels. Judge it by detail and style."
             )
         if method["folder"]:
             notes.append(
-                f"{method['name']} was made elsewhere: its images are unpaired and resized, and this report cannot know"
+                f"{method['label']} was made elsewhere: its images are unpaired and resized, and this"
+                " report cannot know"
                 " what was held out from it."
             )
     if masked := list(tiles.index[(tiles["mask"] != "") & tiles.index.isin(metrics["reference"])]):
@@ -189,7 +152,7 @@ def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
     ]
     flagged = csci[csci["method"].isin(study.look.methods) & (csci["cautions"] != "")]
     notes += [
-        f"{method} in {task} has the caution '{caution}'; see the CSCI table."
+        f"{study.look.names.method(method)} in {task} has the caution '{caution}'; see the CSCI table."
         for method, task, caution in flagged[["method", "task", "cautions"]].drop_duplicates().itertuples(index=False)
     ]
     if len(doubtful := tiles.index[tiles["role"] == "review"]):

@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from azulejo.report import labels, tables
+from azulejo.report import tables
 
 Section = dict[str, Any]
 
@@ -33,7 +33,7 @@ def ratings(
     fitted = dict(
         zip(
             ("Texture", "Colour", "Semantic", "Tau"),
-            ([labels.number(value)] for value in (*space["weights"], space["tau"])),
+            ([value] for value in (*space["weights"], space["tau"])),
             strict=True,
         )
     )
@@ -41,7 +41,7 @@ def ratings(
         "Answers": between["answers"],
         "Count": between["count"],
         "Raters": between["raters"],
-        "Krippendorff's alpha": between["alpha"].map(labels.number),
+        "Krippendorff's alpha": between["alpha"],
     }
     distances = {
         "Distance": agreement["distance"],

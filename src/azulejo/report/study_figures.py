@@ -12,7 +12,7 @@ from matplotlib.lines import Line2D
 
 from azulejo.metrics.catalog import MEASURES
 from azulejo.report import labels
-from azulejo.report.style import COLOURS, INK, Look, bars, blank, legend, panels
+from azulejo.report.style import COLOURS, INK, Look, bars, blank, panels
 
 _PANELS = {
     "img2img": ("ssim", "psnr", "sym", "delta_e", "seam_laid", "texture_dist", "color_dist", "style_dist"),
@@ -29,12 +29,12 @@ _PANELS = {
 }
 _REFERENCES_SHOWN = 4
 _ROW = ["reference", "strength", "method"]
-_REAL_LINES = {"real_tiles": ("--", labels.method("real_tiles")), "other_domain": (":", labels.method("other_domain"))}
+_REAL_LINES = {"real_tiles": ("--", "training tiles"), "other_domain": (":", "other domains' tiles")}
 
 
 def csci_bars(summary: pd.DataFrame, csci: pd.DataFrame, look: Look) -> Figure:
     """Figure 3."""
-    scores, tasks = _grouped(summary[summary["measure"] == "csci"]), list(csci["task"].unique())
+    scores, tasks = _grouped(summary[summary["measure"] == "csci"], look), list(csci["task"].unique())
     figure, axes = panels(1, len(tasks), 8, 3.4, sharey=True)
     palette = look.palette(scores["method"])
     for panel, task in zip(axes, tasks, strict=True):
@@ -47,7 +47,7 @@ def csci_bars(summary: pd.DataFrame, csci: pd.DataFrame, look: Look) -> Figure:
             _mark(panel, own, sets[sets["method"] == method].set_index("reference")["csci"], dashes)
         panel.set(title=_setting(own, task), ylim=(0, 1.02))
     axes[0].set_ylabel(labels.CSCI_AXIS)
-    legend(
+    look.legend(
         figure,
         palette,
         *(
@@ -62,14 +62,14 @@ def csci_bars(summary: pd.DataFrame, csci: pd.DataFrame, look: Look) -> Figure:
 
 def measure_panels(summary: pd.DataFrame, real: pd.DataFrame, task: str, look: Look) -> Figure:
     """Figure 4 for img2img, and its counterpart for text2img."""
-    own = _grouped(summary[(summary["task"] == task) & summary["method"].isin(look.methods)])
+    own = _grouped(summary[(summary["task"] == task) & summary["method"].isin(look.methods)], look)
     figure, axes = panels(2, 4, 9.5, 5.4)
     palette = look.palette(own["method"])
     for panel, measure in zip(axes, _PANELS[task], strict=True):
         values = own[own["measure"] == measure]
         low, high = ((values["mean"] + sign * values["sd"]).clip(*MEASURES[measure].range) for sign in (-1, 1))
         _measure_panel(panel, measure, values.assign(low=low, high=high), real, palette)
-    legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
+    look.legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
     heading = f"{_setting(own, task)}: mean and standard deviation over samples (arrows point to better)"
     figure.suptitle(f"{heading}\n{look.hint_remark}".strip(), size=10)
     return figure
@@ -82,10 +82,10 @@ def own_panels(summary: pd.DataFrame, real: pd.DataFrame, measures: list[str], l
     figure, axes = panels(len(measures), len(tasks), 8, 0.9 + 2.4 * len(measures))
     for panel, (measure, task) in zip(axes, product(measures, tasks), strict=True):
         values = shown[(shown["measure"] == measure) & (shown["task"] == task)]
-        values = pd.concat([_grouped(values), values[values["reference"] == ""]]).drop_duplicates(_ROW)
-        _measure_panel(panel, measure, values.assign(group=_names(values)), real, palette)
+        values = pd.concat([_grouped(values, look), values[values["reference"] == ""]]).drop_duplicates(_ROW)
+        _measure_panel(panel, measure, values.assign(group=_names(values, look)), real, palette)
         panel.set_title(f"{task}: {labels.title(measure)}")
-    legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
+    look.legend(figure, palette, Line2D([], [], color=INK, ls="--", label="the reference itself"))
     figure.suptitle("Means with 95% intervals")
     return figure
 
@@ -105,7 +105,15 @@ def ranking_panels(ranking: pd.DataFrame, look: Look) -> Figure:
             for row in fitted.itertuples()
         ]
         ranks = fitted.assign(weights=names).pivot_table("rank", "method", "weights", sort=False)
-        sns.heatmap(ranks, annot=True, cmap="Blues_r", cbar=False, linewidths=1, xticklabels=True, ax=by_weights)
+        sns.heatmap(
+            ranks.rename(look.names.method),
+            annot=True,
+            cmap="Blues_r",
+            cbar=False,
+            linewidths=1,
+            xticklabels=True,
+            ax=by_weights,
+        )
         by_weights.set(
             title=f"{task}: rank by CSCI (1 is highest)", xlabel="weights of texture, colour and semantics", ylabel=""
         )
@@ -124,7 +132,7 @@ def ranking_panels(ranking: pd.DataFrame, look: Look) -> Figure:
         by_tau.set(xscale="log", xlabel="tau, as a multiple of its value", ylabel="CSCI", ylim=(0, 1))
         by_tau.set_xticks(factors, [f"{factor:g}" for factor in factors])
         by_tau.minorticks_off()
-    legend(figure, palette)
+    look.legend(figure, palette)
     return figure
 
 
@@ -151,17 +159,17 @@ def _measure_panel(
     panel.tick_params("x", labelsize=7)
 
 
-def _grouped(summary: pd.DataFrame) -> pd.DataFrame:
+def _grouped(summary: pd.DataFrame, look: Look) -> pd.DataFrame:
     """A group of bars per reference, or one for all where they are many; and per strength, if several."""
     many = summary["reference"].nunique() > _REFERENCES_SHOWN + 1
     shown = summary[(summary["reference"] == "") == many]
-    return shown.assign(group=_names(shown))
+    return shown.assign(group=_names(shown, look))
 
 
-def _names(summary: pd.DataFrame) -> list[str]:
+def _names(summary: pd.DataFrame, look: Look) -> list[str]:
     several = summary["strength"].nunique() > 1
     return [
-        textwrap.fill(reference or "all references", 14)
+        textwrap.fill(look.names.tile(reference) or "all references", 14)
         + (f"\nk = {strength:g}" if several and pd.notna(strength) else "")
         for reference, strength in zip(summary["reference"], summary["strength"], strict=True)
     ]

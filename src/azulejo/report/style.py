@@ -2,7 +2,7 @@
 
 import io
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
 from azulejo.files.atomic import write_bytes
-from azulejo.report.labels import CONTROLS, method
+from azulejo.report.labels import CONTROLS, Names
 
 # Okabe and Ito's colours, then two of Tol's: all distinct under colour blindness.
 COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#0072B2", "#D55E00", "#F0E442", "#332288", "#882255")
@@ -43,15 +43,24 @@ class Look:
     footer: str
     # What must be said beside SSIM and PSNR.
     hint_remark: str = ""
+    names: Names = field(default_factory=Names)
 
     @classmethod
-    def of(cls, methods: Sequence[Mapping[str, Any]], labels: Mapping[str, str], space: str) -> "Look":
-        hinted = ", ".join(method["name"] for method in methods if method.get("control"))
+    def of(
+        cls,
+        methods: Sequence[Mapping[str, Any]],
+        labels: Mapping[str, str],
+        space: str,
+        tiles: Mapping[str, str] | None = None,
+    ) -> "Look":
+        names = Names({method["name"]: method.get("label", "") for method in methods}, tiles or {})
+        hinted = ", ".join(names.method(method["name"]) for method in methods if method.get("control"))
         return cls(
             [method["name"] for method in methods],
             "Backbone {backbone} · encoder {encoder} · style space {space}".format(**{**labels, "space": space})
             + (f" · {labels['caveats']}" if labels.get("caveats") else ""),
             hinted and f"A hint from the reference hands {hinted} part of the answer.",
+            names,
         )
 
     def palette(self, names: "pd.Series[str]") -> dict[str, str]:
@@ -61,6 +70,13 @@ class Look:
         colours = {name: COLOURS[at % len(COLOURS)] for at, name in enumerate(order)} | _GREYS
         return {name: colour for name, colour in colours.items() if name in present}
 
+    def legend(self, figure: Figure, palette: dict[str, str], *others: Any) -> None:
+        handles = [*(Patch(color=colour, label=self.names.method(name)) for name, colour in palette.items()), *others]
+        if handles:
+            longest = max(len(str(handle.get_label())) for handle in handles)
+            columns = min(len(handles), max(1, int(figure.get_figwidth() * 16 / (longest + 7))))
+            figure.legend(handles=handles, loc="outside lower center", ncols=columns, frameon=False)
+
     def save(self, figure: Figure, stem: Path) -> list[Path]:
         # The footer goes below the figure's own area. A legend would follow the growing edge onto it.
         figure.draw_without_rendering()
@@ -68,12 +84,16 @@ class Look:
         for key in figure.legends:
             key.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
         figure.text(1, -0.08 / figure.get_figheight(), self.footer, ha="right", va="top", size=6, color="#555555")
-        files = []
-        for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
-            content = io.BytesIO()
-            figure.savefig(content, format=kind, dpi=200, bbox_inches="tight", metadata=metadata)
-            files.append(write_bytes(stem.with_name(f"{stem.name}.{kind}"), content.getvalue()))
-        return files
+        return save_figure(figure, stem, bbox_inches="tight")
+
+
+def save_figure(figure: Figure, stem: Path, dpi: int = 200, **options: Any) -> list[Path]:
+    files = []
+    for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
+        content = io.BytesIO()
+        figure.savefig(content, format=kind, dpi=dpi, metadata=metadata, **options)
+        files.append(write_bytes(stem.with_name(f"{stem.name}.{kind}"), content.getvalue()))
+    return files
 
 
 def panels(rows: int, columns: int, width: float, height: float, **options: Any) -> tuple[Figure, list[Axes]]:
@@ -115,11 +135,3 @@ def bars(axes: Axes, table: pd.DataFrame, palette: dict[str, str], groups: list[
 def blank(axes: Axes, reason: str) -> None:
     axes.text(0.5, 0.5, reason, ha="center", va="center", color="#555555", transform=axes.transAxes, wrap=True)
     axes.set(xticks=[], yticks=[])
-
-
-def legend(figure: Figure, palette: dict[str, str], *others: Any) -> None:
-    handles = [*(Patch(color=colour, label=method(name)) for name, colour in palette.items()), *others]
-    if handles:
-        figure.legend(
-            handles=handles, loc="outside lower center", ncols=len(handles) if len(handles) < 7 else 5, frameon=False
-        )

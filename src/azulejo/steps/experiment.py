@@ -65,7 +65,7 @@ def run(
         images,
         tiles,
         fitted,
-        Look.of(settings.methods, settings.labels, fitted.id),
+        Look.of(settings.methods, settings.labels, fitted.id, settings.tiles),
         settings.labels,
         settings.details,
         sources,

@@ -1,4 +1,4 @@
-"""Draw Figures 3 and 4, the style gap, the ranking's sensitivity and the user's own measures."""
+"""Draw Figures 3 and 4, the plates, the style gap, the ranking's sensitivity and the user's own measures."""
 
 from pathlib import Path
 
@@ -7,13 +7,16 @@ from azulejo.metrics.catalog import include_own, shown_in
 from azulejo.metrics.space import load_space
 from azulejo.report import study_figures
 from azulejo.report.gap_figure import gap_panels
-from azulejo.report.style import Look
+from azulejo.report.plates import plate
+from azulejo.report.style import Look, save_figure
 from azulejo.steps.contract import Done
-from azulejo.steps.settings.scoring import Summarising
+from azulejo.steps.settings.scoring import Illustrating
 
 
 def run(
-    settings: Summarising,
+    settings: Illustrating,
+    tiles: Path,
+    metrics: Path,
     csci: Path,
     style_gap: Path,
     summary: Path,
@@ -24,7 +27,7 @@ def run(
 ) -> Done:
     include_own(settings.measures)
     sets, gaps, means, real, ranks = map(read_parquet, (csci, style_gap, summary, real_values, ranking))
-    look = Look.of(settings.methods, settings.labels, load_space(space).id)
+    look = Look.of(settings.methods, settings.labels, load_space(space).id, settings.tiles)
     figures = {
         "figure3_csci": study_figures.csci_bars(means, sets, look),
         "figure4_metrics": study_figures.measure_panels(means, real, "img2img", look),
@@ -34,4 +37,9 @@ def run(
     }
     if settings.measures:
         figures["own_measures"] = study_figures.own_panels(means, real, shown_in("own"), look)
-    return Done([file for stem, figure in figures.items() for file in look.save(figure, folder / stem)])
+    files = [file for stem, figure in figures.items() for file in look.save(figure, folder / stem)]
+    images, collection = read_parquet(metrics), read_parquet(tiles).set_index("id")
+    for task in images.loc[images["seed"].notna(), "task"].unique():
+        drawn = plate(images, collection, task, settings.plates, folder.parent, look)
+        files += save_figure(drawn, folder / f"plate_{task}", dpi=300)
+    return Done(files)

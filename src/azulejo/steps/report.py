@@ -27,7 +27,7 @@ def run(
 ) -> Done:
     include_own(settings.measures)
     fitted, files = load_space(space), []
-    look = Look.of(settings.methods, settings.labels, fitted.id)
+    look = Look.of(settings.methods, settings.labels, fitted.id, settings.tiles)
     trainings = {own["folder"]: own for own in (read_manifest(path).data for path in validations)}
     for path in losses:
         # Only a LoRA's first run is validated.

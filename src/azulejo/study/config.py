@@ -12,6 +12,7 @@ from azulejo.pocket.settings import Pretraining
 from azulejo.strict import Strict
 
 PLACEHOLDERS = ("caption", "motif", "domain", "symmetry")
+MAX_ON_A_PLATE = 3
 RESERVED_METHODS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_domain", "unseen_tiles")
 
 
@@ -86,6 +87,7 @@ class Lora(Strict):
 
 
 class Method(Guides):
+    label: str = Field(default="", max_length=60)
     lora: str | None = None
     checkpoint: int | None = Field(default=None, ge=1)
     lora_scale: float = Field(default=1, gt=0, le=4)
@@ -117,6 +119,11 @@ class Pool(Strict):
     samples: int = Field(default=2, ge=1, le=100)
 
 
+class Plates(Strict):
+    references: Annotated[tuple[str, ...], Field(max_length=MAX_ON_A_PLATE)] = ()
+    seeds: dict[str, int] = {}
+
+
 class Style(Strict):
     weights: Weights = Weights()
     space: Location | None = None
@@ -145,6 +152,7 @@ class Config(Strict):
     img2img: Img2img = Img2img()
     text2img: Text2img = Text2img()
     style: Style = Style()
+    plates: Plates = Plates()
     measures: Annotated[dict[Column, OwnMeasure], BeforeValidator(_without_nulls)] = {}
     pocket: Pretraining = Pretraining()
 

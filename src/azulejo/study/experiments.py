@@ -84,4 +84,11 @@ def lora_method(plan: Plan, name: str, lora: Lora) -> tuple[str, Method]:
 
 
 def _named(plan: Plan, name: str, method: Method) -> tuple[str, Method]:
-    return next(((known, method) for known, other in plan.config.methods.items() if other == method), (name, method))
+    return next(
+        (
+            (known, method)
+            for known, other in plan.config.methods.items()
+            if other.model_copy(update={"label": ""}) == method
+        ),
+        (name, method),
+    )

@@ -9,21 +9,23 @@ from azulejo.diffusion.settings import Task
 from azulejo.errors import InputError
 from azulejo.files.paths import slug
 from azulejo.steps.settings.drawing import LoraInUse, Restoration
-from azulejo.steps.settings.scoring import CopyCheck, Reporting, Scoring, SpaceFitting, Summarising
+from azulejo.steps.settings.scoring import CopyCheck, Illustrating, Reporting, Scoring, SpaceFitting, Summarising
 from azulejo.steps.settings.sources import LeakCheck, Sheet
 from azulejo.study import guards
 from azulejo.study.adapters import Adapters
 from azulejo.study.caveats import caveats
-from azulejo.study.config import Config
+from azulejo.study.config import MAX_ON_A_PLATE, Config
 from azulejo.study.images import Images, first_seed
 from azulejo.study.job import Job, identities
 from azulejo.study.measuring import Measurement
+from azulejo.study.naming import method_labels, tile_labels
 from azulejo.study.pins import Pins
 from azulejo.study.pool import shortage
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of, one_per_design
 
 TASKS: tuple[Task, ...] = ("img2img", "text2img")
+_DESCRIBED = {"sampling", "samples", "pool", "img2img", "text2img", "training_runs"}
 _SHOWN_PROBLEMS = 30
 _COPIES_FOR_RESTORING = 8
 
@@ -66,8 +68,18 @@ class Plan:
         self.copy_check = self._copy_check(contenders)
         scored = self.needs_for_scoring(measured) | {"metrics": [self.distances], "copies": [self.copy_check]}
         self.aggregate = Job("aggregate", "study", self.summarising, scored, load=load)
-        own_panels = [f"figures/own_measures.{kind}" for kind in ("pdf", "png") if config.measures]
-        self.figures = Job("figures", "study", self.summarising, {"tables": [self.aggregate]}, files=own_panels, load=1)
+        stems = ["own_measures"] * bool(config.measures) + [
+            f"plate_{task}" for task in dict.fromkeys(one.task for one in sets)
+        ]
+        self.illustrating = Illustrating(**self.summarising.model_dump(), plates=self._plates())
+        self.figures = Job(
+            "figures",
+            "study",
+            self.illustrating,
+            {"tables": [collect, self.distances, self.aggregate]},
+            files=[f"figures/{stem}.{kind}" for stem in stems for kind in ("pdf", "png")],
+            load=1,
+        )
         self.restorations = list(self._restorations())
 
     def scoring(self, measured: list[Measurement]) -> Scoring:
@@ -89,14 +101,18 @@ class Plan:
         needs |= {"restorations": self.restorations, "training": trainings}
         first_runs = {name: self.adapters.planned[name][0].training for name in self.loras}
         needs["validations"] = [self.adapters.validation(name, job) for name, job in first_runs.items() if job]
+        design = self.config.model_dump(mode="json", include=_DESCRIBED) | {"size": self.config.backbone.size}
+        design["training"] = {
+            name: job.settings.training.model_dump(mode="json") for name, job in first_runs.items() if job
+        }
         limits = [*self.caveats.values(), *filter(None, [self.shortage])]
         return Job(
             "report",
             "index",
-            Reporting(**self.summarising.model_dump(), loras=self.loras, limits=limits),
+            Reporting(**self.illustrating.model_dump(), loras=self.loras, limits=limits, design=design),
             needs | {"sections": sections},
             files=[f"{job.settings.folder}/loss.{kind}" for job in trainings for kind in ("pdf", "png")],
-            prefixes=("report/tables/",),
+            prefixes=("report/tables/", "report/methods.", "report/references."),
             load=self.distances.load,
         )
 
@@ -113,6 +129,7 @@ class Plan:
 
     def _summarising(self) -> Summarising:
         config, encoder = self.config, self.sources.encoder()["encoder"]
+        named = method_labels(config.methods)
         return Summarising(
             labels={
                 "backbone": config.backbone.name,
@@ -120,11 +137,22 @@ class Plan:
                 "caveats": ", ".join(self.caveats),
             },
             methods=[
-                {"name": name, **method.model_dump(mode="json"), "folder": bool(method.folder)}
+                {"name": name, **method.model_dump(mode="json"), "folder": bool(method.folder), "label": named[name]}
                 for name, method in config.methods.items()
             ],
             measures=self.images.measurer.described,
+            tiles=tile_labels(self.tiles.references),
         )
+
+    def _plates(self) -> dict[str, int | None]:
+        plates, marked = self.config.plates, [row.id for row in self.tiles.references]
+        if unknown := {*plates.references, *plates.seeds} - set(marked):
+            raise InputError(f"config: plates: '{min(unknown)}' is no marked reference")
+        for name, seed in plates.seeds.items():
+            if seed not in (seeds := range(first_seed(name), first_seed(name) + self.config.samples)):
+                raise InputError(f"config: plates.seeds.{name}: its seeds run from {seeds[0]} to {seeds[-1]}")
+        shown = plates.references or list(dict.fromkeys([*plates.seeds, *marked]))[:MAX_ON_A_PLATE]
+        return {name: plates.seeds.get(name) for name in shown}
 
     def _copy_check(self, measured: list[Measurement]) -> Job:
         tiles, makers = self.tiles, [job for own in measured for job in own.measures.needs["images"]]

@@ -28,6 +28,21 @@ function refresh() {
   }
 }
 
+// The address holds the filters, so that Back and a bookmark keep them.
+function remember() {
+  history.replaceState(null, "", `?${new URLSearchParams(new FormData(filters))}${location.hash}`);
+}
+
+function recall() {
+  const given = new URLSearchParams(location.search);
+  if (!given.has("view")) return;
+  for (const field of filters.elements) {
+    if (field.type === "checkbox") field.checked = given.getAll("shown").includes(field.value);
+    else field.value = given.get(field.name) ?? "";
+  }
+  refresh();
+}
+
 function element(name, text) {
   return Object.assign(document.createElement(name), { textContent: text });
 }
@@ -36,6 +51,9 @@ function show(tile) {
   current = tile;
   document.getElementById("shown-name").textContent = tile.dataset.label;
   document.getElementById("shown-credit").textContent = tile.closest("section").querySelector(".credit")?.textContent ?? "";
+  const rows = [...(tile.closest(".gallery")?.querySelectorAll(".images") ?? [])];
+  const sample = `sample ${rows.indexOf(tile.parentElement) + 1} of ${rows.length}`;
+  document.getElementById("shown-place").textContent = rows.length ? `${filters.view.selectedOptions[0].text} · ${sample}` : "";
   lay(dialog.querySelector(".stage"), tile);
   const values = details.values[tile.dataset.index] ?? [];
   const entries = values.flatMap((value, at) => (value ? [element("dt", details.names[at]), element("dd", value)] : []));
@@ -50,6 +68,7 @@ function press(key) {
   if (key === "Escape") return dialog.close();
   if (key === "v") {
     filters.view.selectedIndex = (filters.view.selectedIndex + 1) % filters.view.length;
+    remember();
     refresh();
   }
   const next = {
@@ -61,7 +80,8 @@ function press(key) {
   show(next ?? current);
 }
 
-filters.addEventListener("change", refresh);
+filters.addEventListener("change", () => (remember(), refresh()));
+addEventListener("pageshow", recall);
 document.addEventListener("click", (event) => {
   const button = event.target.closest("button");
   if (event.target === dialog) dialog.close();

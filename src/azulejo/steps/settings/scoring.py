@@ -40,6 +40,13 @@ class Summarising(Strict):
     methods: list[dict[str, Any]]
     # The user's own measures.
     measures: list[dict[str, Any]]
+    # The references' labels.
+    tiles: dict[str, str]
+
+
+class Illustrating(Summarising):
+    # The references on the plates, each with the seed that the user chose, if any.
+    plates: dict[str, int | None]
 
 
 class CopyCheck(Strict):
@@ -78,9 +85,11 @@ class Rating(Strict):
     models: dict[str, str]
 
 
-class Reporting(Summarising):
+class Reporting(Illustrating):
     loras: dict[str, dict[str, Any]]
     limits: list[str]
+    # The keys of the config that the methods paragraph describes.
+    design: dict[str, Any]
 
 
 class Provenance(Strict):

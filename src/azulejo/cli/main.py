@@ -6,13 +6,13 @@ from typing import Annotated
 
 import typer
 
+import azulejo
 from azulejo.errors import InputError
 
 app = typer.Typer(
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    help="Tools around the azulejo workflow.",
 )
 
 Out = Annotated[Path, typer.Option(help="Where to write.")]
@@ -20,7 +20,23 @@ Symmetry = Annotated[str, typer.Option(help="central, diagonal, none or an exact
 Laying = Annotated[str, typer.Option(help="repeat, rotate, mirror or none; from the symmetry if not given.")]
 Model = Annotated[str | None, typer.Option(help="A diffusers folder or hub id; the pocket model if not given.")]
 Vae = Annotated[str | None, typer.Option(help="A folder, file or hub id, in place of the model's own VAE.")]
-Lora = Annotated[Path | None, typer.Option(help="An adapter in safetensors.")]
+Lora = Annotated[Path | None, typer.Option(help="An adapter in safetensors; with --study, also a name of its.")]
+Study = Annotated[Path | None, typer.Option(help="A results folder, whose model, LoRA and sampling are used.")]
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"azulejo {azulejo.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Tools around the azulejo workflow."""
 
 
 @app.command()
@@ -130,8 +146,8 @@ def compare(
 @app.command()
 def restore(
     tile: Path,
-    mask: Annotated[Path, typer.Option(help="White where the tile is lost, at the tile's size.")],
     out: Out,
+    mask: Annotated[Path | None, typer.Option(help="White where the tile is lost; proposed if not given.")] = None,
     copy: Annotated[
         list[Path] | None, typer.Option(help="Another aligned tile of the design; may be repeated.")
     ] = None,
@@ -141,11 +157,15 @@ def restore(
     vae: Vae = None,
     lora: Lora = None,
     seed: int = 0,
+    study: Study = None,
 ) -> None:
     """Fill an aligned tile's losses, and write a map of what was copied and what was invented."""
-    from azulejo.cli.restore import restore_tile
+    from azulejo.cli.models import Drawing
+    from azulejo.cli.restore import inventor, restore_tile
 
-    restore_tile(tile, mask, out, copy or [], symmetry, prompt, model, vae, lora, seed)
+    restore_tile(
+        tile, mask, out, copy or [], symmetry, inventor(prompt, seed, Drawing(model, vae, lora).with_study(study))
+    )
 
 
 @app.command()
@@ -159,11 +179,44 @@ def generate(
     model: Model = None,
     vae: Vae = None,
     lora: Lora = None,
+    lora_scale: Annotated[float, typer.Option(help="The LoRA's strength.")] = 1,
+    size: Annotated[int | None, typer.Option(help="In pixels; the study's or the model's own if not given.")] = None,
+    study: Study = None,
 ) -> None:
     """Draw exactly symmetric, seamless tiles from a prompt, with no reference."""
     from azulejo.cli.generate import generate_tiles
+    from azulejo.cli.models import Drawing
 
-    generate_tiles(prompt, out, symmetry, laying, range(seed, seed + samples), model, vae, lora)
+    drawing = Drawing(model, vae, lora, lora_scale, size=size).with_study(study)
+    generate_tiles(prompt, out, symmetry, laying, range(seed, seed + samples), drawing)
+
+
+@app.command()
+def wall(
+    tile: Path,
+    out: Annotated[Path, typer.Option(help="A .png or a .pdf.")],
+    rows: Annotated[int, typer.Option(min=1, max=500)] = 4,
+    columns: Annotated[int, typer.Option(min=1, max=500)] = 4,
+    laying: Laying = "",
+    tile_mm: Annotated[float, typer.Option(min=1, max=10_000, help="One tile's width.")] = 140,
+    grout_mm: Annotated[float, typer.Option(min=0, max=100, help="The width of a joint.")] = 2,
+    grout_colour: str = "#d9d4c7",
+    dpi: Annotated[
+        int | None, typer.Option(min=1, max=2400, help="By default the tile's own, within 150 to 300.")
+    ] = None,
+) -> None:
+    """Lay a tile as a wall of a physical size, to print."""
+    from azulejo.cli.wall import lay_wall
+
+    lay_wall(tile, out, rows, columns, laying, tile_mm, grout_mm, grout_colour, dpi)
+
+
+@app.command()
+def export(results: Path, out: Annotated[Path, typer.Option(help="A .zip.")]) -> None:
+    """Pack the report, figures, tables, config and provenance for an examiner."""
+    from azulejo.cli.export import export_results
+
+    export_results(results, out)
 
 
 def main() -> None:

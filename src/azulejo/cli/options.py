@@ -2,20 +2,10 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-from azulejo.cli.init import TEMPLATE
 from azulejo.collection.words import VALUES, plain
 from azulejo.errors import InputError
 from azulejo.geometry.square import GROUPS, needs_square
-
-if TYPE_CHECKING:
-    import torch
-
-    from azulejo.diffusion.models import Backbone
-
-# As in the default config, which suits SD1.5 less well but does not break it.
-GUIDANCE = 3.0
 
 
 def word(column: str, given: str) -> str:
@@ -49,22 +39,4 @@ def model_folder(name: str, kind: str) -> Path:
     from azulejo.files.hub import download
 
     repository, _, revision = name.partition("@")
-    return (
-        Path(name)
-        if Path(name).is_dir() or (kind == "vae" and Path(name).is_file())
-        else download(repository, revision or None, kind)
-    )
-
-
-def backbone_on(device: "torch.device", model: str | None, vae: str | None, lora: Path | None) -> "Backbone":
-    from azulejo.compute import working_dtype
-    from azulejo.diffusion.lora.merge import merge_adapter
-    from azulejo.diffusion.models import load_backbone
-
-    backbone = load_backbone(
-        model_folder(model, "backbone") if model else TEMPLATE / "data/pocket",
-        vae_path=model_folder(vae, "vae") if vae else None,
-    )
-    if lora:
-        merge_adapter(backbone, lora)
-    return backbone.place(device, working_dtype(device, half_precision=True))
+    return Path(name) if Path(name).exists() else download(repository, revision or None, kind)

@@ -50,8 +50,8 @@ def score_images(
     pictures = {str(path): _sample(path, tile, task, side) for path in methods}
     if tile is not None:
         options.require_fit(symmetry, laying, tile.shape)
-    shared = None if tile is None else _labels(tile, symmetry, laying)
-    labels = {name: shared or _labels(picture, symmetry, laying) for name, picture in pictures.items()}
+    shared = None if tile is None else labels_of(tile, symmetry, laying)
+    labels = {name: shared or labels_of(picture, symmetry, laying) for name, picture in pictures.items()}
     requests = [Request(name, **own, task=task) for name, own in labels.items()] + list(map(Request, designs))
     pictures |= designs
     if tile is not None and shared:
@@ -89,7 +89,7 @@ def _sample(path: Path, tile: Picture | None, task: str, side: int) -> Picture:
     return at_common_size(picture, (tile.shape[1], tile.shape[0]), str(path))
 
 
-def _labels(picture: Picture, symmetry: str, laying: str) -> dict[str, str]:
+def labels_of(picture: Picture, symmetry: str, laying: str) -> dict[str, str]:
     """The group and the laying by which it is measured."""
     group, square = tolerant.settle(tolerant.move_scores(picture), symmetry), picture.shape[0] == picture.shape[1]
     return {

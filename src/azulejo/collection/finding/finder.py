@@ -1,5 +1,6 @@
 """Deciding what a photo shows: a wall, objects on a background, one tile or panel that fills it, or nothing."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -33,12 +34,17 @@ _SNAP = 0.06
 
 def find_in(photo: Photo, sight: Sight) -> list[Found]:
     """The tiles in a photo, the surest first. The last resort is the whole photo, as a doubtful result."""
-    scale = min(1, _WORKING_SIDE / max(photo.size))
-    size = max(1, round(photo.size[0] * scale)), max(1, round(photo.size[1] * scale))
-    picture = photo.cut(quads.rectangle(*photo.size), size)
-    return [
-        replace(one, quad=np.clip(one.quad * photo.size / size, 0, photo.size)) for one in find_tiles(picture, sight)
-    ]
+    return _found_at(photo.size, partial(photo.cut, quads.rectangle(*photo.size)), sight)
+
+
+def find_in_picture(picture: Picture, sight: Sight) -> list[Found]:
+    return _found_at((picture.shape[1], picture.shape[0]), partial(warp.resize, picture), sight)
+
+
+def _found_at(full: tuple[int, int], reduced: Callable[[tuple[int, int]], Picture], sight: Sight) -> list[Found]:
+    scale = min(1, _WORKING_SIDE / max(full))
+    size = max(1, round(full[0] * scale)), max(1, round(full[1] * scale))
+    return [replace(one, quad=np.clip(one.quad * full / size, 0, full)) for one in find_tiles(reduced(size), sight)]
 
 
 def find_tiles(picture: Picture, sight: Sight) -> list[Found]:

@@ -173,6 +173,13 @@ def test_a_drawn_panel_waits_to_be_accepted_hides_no_outline_and_shows_its_probl
     assert new not in saved(page, sheet)
 
 
+def test_keeping_a_photo_keeps_what_the_user_drew_and_drops_the_finder_s_doubts(tab, sheet):
+    page = tab()
+    press(page, "f", "Enter")
+    roles = saved(page, sheet)
+    assert (roles["a3"], list(roles.values())[5:]) == ("dropped", ["train"])
+
+
 def test_a_painted_mask_is_one_that_restore_reads(tab, sheet):
     page = tab()
     press(page, "ArrowDown", "m")

@@ -46,7 +46,7 @@ export function addTile(corners) {
   // Random, so that two tabs do not choose the same.
   const id = `${stem}-${crypto.getRandomValues(new Uint16Array(1))[0].toString(36)}`;
   const shared = Object.fromEntries(OF_THE_PHOTO.map((name) => [name, first[name]]));
-  edit([{ id, before: null, after: { image: view.image, corners, design: id, role: "review", motif: "unknown", ...shared } }]);
+  edit([{ id, before: null, after: { image: view.image, corners, design: id, role: "review", found: "drawn", motif: "unknown", ...shared } }]);
   goTo(view.image, [id]);
 }
 
@@ -74,7 +74,7 @@ const wall = () => rowsHere().filter((row) => row.found === "wall");
 
 export const actions = {
   keep() {
-    decide(rowsHere(), (row) => (row.role === "review" ? "dropped" : row.role));
+    decide(rowsHere(), (row) => (row.role !== "review" ? row.role : row.found === "drawn" ? accepted(row) : "dropped"));
     step(1);
   },
   accept: () => decideHere(accepted),

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from azulejo.collection.align import Photo
 from azulejo.collection.finding.found import CONFIDENT, DOUBTFUL, Found
 from azulejo.collection.finding.lines import unbroken
-from azulejo.collection.finding.objects import find_objects, ornament, stand_alone
+from azulejo.collection.finding.objects import find_objects, is_blank, ornament, stand_alone
 from azulejo.collection.finding.sight import Impression, Sight
 from azulejo.collection.finding.wall import wall_cells
 from azulejo.files.png import Picture
@@ -49,8 +49,7 @@ def _found_at(full: tuple[int, int], reduced: Callable[[tuple[int, int]], Pictur
 
 def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
     frame = quads.rectangle(*picture.shape[1::-1])
-    # Ornament still shows in a thumbnail. Mere grain, which the encoder can take for glaze, does not.
-    if min(picture.shape[:2]) < _MIN_SIDE or ornament(warp.resize(picture, (_MIN_SIDE, _MIN_SIDE))).mean() < 0.002:
+    if min(picture.shape[:2]) < _MIN_SIDE or is_blank(picture):
         return [Found(frame, 0.0, "whole")]
     photo = sight(picture)
     judged = partial(_judged, picture, photo, sight)

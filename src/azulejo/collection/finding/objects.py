@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from scipy import ndimage
 
 from azulejo.files.png import Picture
-from azulejo.geometry import quads
+from azulejo.geometry import quads, warp
 
 _MIN_AREA = 0.025
 _SAMPLES = 64
@@ -53,6 +53,11 @@ def stand_alone(picture: Picture, outlines: list[quads.Quad]) -> bool:
 def ornament(picture: Picture) -> NDArray[np.bool_]:
     """Where there are strokes, or anything else that is not plain."""
     return np.asarray(_busyness(_lab(picture)) > 1.5)
+
+
+def is_blank(picture: Picture) -> bool:
+    """Ornament still shows in a thumbnail. Mere grain, which the encoder can take for glaze, does not."""
+    return bool(np.quantile(_busyness(_lab(warp.resize(picture, (48, 48)))), 0.99) < 4)
 
 
 def _lab(picture: Picture) -> NDArray[np.float32]:

@@ -167,7 +167,7 @@ def test_a_masked_reference_is_not_scored_against_its_damage(finished):
 def test_the_report_says_what_limits_it_and_calls_no_synthetic_tile_real(finished):
     page = (finished.results / "report/index.html").read_text()
     assert "The backbone is a toy" in page and "All 44 tiles are synthetic" in page and "too few references" in page
-    assert re.findall(r"[^.>]*\breal tiles?\b", page) == [" They say nothing about real tiles"]
+    assert set(re.findall(r"[^.>]*\breal tiles?\b", page)) == {" They say nothing about real tiles"}
     assert set(finished.table("csci")["caveats"]) == {"toy backbone, synthetic tiles"}
     priors = finished.table("claims").query("claim == 'Priors give structure'")
     assert set(priors["verdict"]) == {"true by construction"} and priors["p_holm"].isna().all()

@@ -71,12 +71,12 @@ def _outlined(tile: Field, departure: Field) -> Mask:
     # Relief and a free hand depart everywhere, so more is asked of such a tile.
     sure = max(_SURE, _UNUSUAL * np.quantile(departure, 0.75))
     cores = cv2.morphologyEx(departure, cv2.MORPH_OPEN, disc, borderValue=0) > sure
+    # Where the design has a loss's colour too, only the neighbourhood of a departure counts.
+    suspect = cv2.morphologyEx((departure > sure / 2).astype(np.uint8), cv2.MORPH_CLOSE, disc, iterations=4) > 0
     count, labels = cv2.connectedComponents(cores.astype(np.uint8))
     for core in (labels == label for label in range(1, count)):
         unlike = np.linalg.norm(lab - np.median(lab[core], 0), axis=2)
         alike = unlike < np.clip(2.5 * np.median(unlike[core]), _SURE / 2, _SURE)
-        # Where the design has that colour too, only the neighbourhood of a departure counts.
-        suspect = cv2.morphologyEx((departure > sure / 2).astype(np.uint8), cv2.MORPH_CLOSE, disc, iterations=4) > 0
         reach = cv2.morphologyEx((alike & suspect | core).astype(np.uint8), cv2.MORPH_OPEN, np.ones((3, 3))) > 0
         # At the centre a loss is its own counterpart, so that only its rim departs.
         lost |= binary_fill_holes(apply_hysteresis_threshold(reach * (1 + core), 0.5, 1.5))

@@ -73,13 +73,16 @@ def _chosen(sources: list[Source], lost: Mask) -> tuple[Field, Mask]:
     """For each lost pixel, the mean of the sources that agree with the most central one; and whether any shows it."""
     if not (sources and lost.any()):
         return np.zeros((lost.sum(), 3), np.float32), np.zeros(lost.sum(), bool)
-    layers = [(colours[lost], weight[lost], small(colours)) for colours, weight in map(Source.laid, sources)]
-    colours, weights, reduced = map(np.stack, zip(*layers, strict=True))
+    layers = [
+        (colours[lost], weight[lost], small(colours), small((weight > 0).astype(np.float32)))
+        for colours, weight in map(Source.laid, sources)
+    ]
+    colours, weights, reduced, present = map(np.stack, zip(*layers, strict=True))
     # Over a stroke's width, so that one stroke comes from one choice.
     apart = np.stack(
         [[cv2.GaussianBlur(np.abs(one - other).mean(2), (0, 0), _STROKE) for other in reduced] for one in reduced]
     )
-    votes = np.sqrt(np.stack([source.weight * small((source.laid()[1] > 0).astype(np.float32)) for source in sources]))
+    votes = np.sqrt(np.stack([source.weight for source in sources]) * present)
     central = np.where(votes > 0, (apart * votes).sum(1), np.inf).argmin(0)
     agreement = 1 / (1 + (np.take_along_axis(apart, central[None, None], 0)[0] / _DISAGREEMENT) ** 8)
     weights = weights * np.stack(

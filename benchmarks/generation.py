@@ -21,7 +21,6 @@ import stock
 import torch
 from common import POCKET, conclude, in_turn, sd15_folder
 
-from azulejo.compute import Batches
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.lora.merge import merge_adapter
 from azulejo.diffusion.lora.save import save_adapter
@@ -61,7 +60,7 @@ def run(row: str, model: Path, side: int, count: int, text2img: bool, scratch: P
 
     def ours(seeds: list[int] = seeds) -> list[Picture]:
         generator = Generator(backbone, subject, sampling, guides, controlnets)
-        return list(Batches(generator.fitting_batch()).over(seeds, generator.draw))
+        return list(generator.draw_all(seeds))
 
     if row == "structure":
         # This leaves out what a job does once, however many images it draws.

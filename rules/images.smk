@@ -2,18 +2,18 @@ generation = study.jobs_of("generate")
 
 
 rule generate:
-    """Generate one block of seeds, in images/."""
+    """Draw a share of the images of one backbone and LoRA, in images/."""
     input:
         generation.due,
         unpack(generation.models),
         tiles=generation.manifests("tiles"),
         adapter=generation.adapter,
     output:
-        manifest=RESULTS / "jobs/generate/{block}.json",
+        manifest=RESULTS / "jobs/generate/{share}.json",
     log:
-        RESULTS / "logs/generate/{block}.log",
+        RESULTS / "logs/generate/{share}.log",
     wildcard_constraints:
-        block=".+",
+        share=".+",
     conda:
         ENV
     threads: THREADS
@@ -33,18 +33,18 @@ controlling = study.jobs_of("controls")
 
 
 rule controls:
-    """Make one reference's control images."""
+    """Make the control images of some references."""
     input:
         controlling.due,
         unpack(controlling.models),
         tiles=controlling.manifests("tiles"),
         images=controlling.manifests("images"),
     output:
-        manifest=RESULTS / "jobs/controls/{reference}.json",
+        manifest=RESULTS / "jobs/controls/{share}.json",
     log:
-        RESULTS / "logs/controls/{reference}.log",
+        RESULTS / "logs/controls/{share}.log",
     wildcard_constraints:
-        reference=".+",
+        share=".+",
     conda:
         ENV
     threads: 1

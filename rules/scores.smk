@@ -2,7 +2,7 @@ measuring = study.jobs_of("measures")
 
 
 rule measures:
-    """Measure the pixels of the images of one method and reference."""
+    """Measure the pixels of a share of the images."""
     input:
         measuring.due,
         images=measuring.manifests("images"),

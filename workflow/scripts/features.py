@@ -2,6 +2,7 @@ from this_job import job, snakemake
 
 from azulejo.steps import features
 
+job.show_progress()
 job.run(
     features.run,
     settings=job.settings,

@@ -2,6 +2,7 @@ from this_job import job, snakemake
 
 from azulejo.steps import generate
 
+job.show_progress()
 job.run(
     generate.run,
     settings=job.settings,

@@ -9,7 +9,7 @@ from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.manifest import find_manifest
 from azulejo.files.png import stored_settings
-from azulejo.files.store import Bundle, Store
+from azulejo.files.store import Store
 from azulejo.study.record import read_record
 
 
@@ -40,10 +40,9 @@ def _unused(results: Path) -> list[Path]:
     configs = "".join(
         path.read_text(errors="replace") for pattern in ("*.y*ml", "config/*.y*ml") for path in Path().glob(pattern)
     )
-    bundles = [
-        path for kind in ("adapters", "restorations", "validations", "features") for path in store.glob(f"{kind}/*")
-    ]
-    found = [path for path in bundles if Bundle(path).sealed() and path.name not in configs]
+    kinds = ("adapters", "restorations", "validations", "features")
+    bundles = [bundle for kind in kinds for bundle in Store(results).bundles(kind)]
+    found = [bundle.folder for bundle in bundles if bundle.sealed() and bundle.folder.name not in configs]
     found += [*store.glob("images/*/*.png"), *store.glob("alignments/*.json")]
     return [path for path in found if path not in used]
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from azulejo.cli import options
 from azulejo.cli.models import Drawing
-from azulejo.compute import Batches, claim_device
+from azulejo.compute import claim_device
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.settings import Guides, Structure, with_trigger
 from azulejo.errors import InputError
@@ -51,4 +51,4 @@ def draw_tiles(prompt: str, group: str, laying: str, seeds: range, drawing: Draw
         generator = Generator(
             backbone, Subject(with_trigger(drawing.trigger, prompt), size, group, laying), drawing.sampling, _GUIDES
         )
-        yield from Batches(generator.fitting_batch()).over(seeds, generator.draw)
+        yield from generator.draw_all(seeds)

@@ -1,12 +1,14 @@
-"""Images from seeds, for one method, prompt and reference."""
+"""Images from seeds, by one method."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import torch
 from torch import Tensor
 
+from azulejo.compute import Batches
 from azulejo.diffusion.hints import HINTS
 from azulejo.diffusion.models import Backbone
 from azulejo.diffusion.sampler import noise_levels, sample, schedule
@@ -22,9 +24,10 @@ from azulejo.geometry.registration import merge_copies
 # All count values in the UNet's first feature map.
 _CPU_VALUES, _WEIGHTS_PER_VALUE = 2**19, 256
 _BYTES_PER_VALUE = 200
+_MOST_IMAGES = 64
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Subject:
     """What to draw. With a `strength` the reference is reconstructed; else it only gives hints."""
 
@@ -35,11 +38,25 @@ class Subject:
     reference: Picture | None = None
     strength: float | None = None
 
+    @property
+    def form(self) -> tuple[Any, ...]:
+        """Subjects of one form can share a batch."""
+        return self.size, self.group, self.laying, self.strength
+
+
+class _Conditions(NamedTuple):
+    """What a subject's seeds share."""
+
+    # As (prompt, 1, token, channel).
+    prompts: Tensor
+    # The mean and deviation of the reference's latents, in img2img.
+    posterior: list[Tensor]
+    hints: list[Tensor]
+
 
 class Generator:
-    """Does once all that the seeds share: prompts, the reference's latents and the hints."""
+    """Draws its subject, and any others of the same form."""
 
-    @torch.no_grad()
     def __init__(
         self,
         backbone: Backbone,
@@ -51,23 +68,13 @@ class Generator:
         self.backbone, self.subject, self.sampling, self.guides = backbone, subject, sampling, guides
         if guides.shrink and guides.shrink.depth >= len(backbone.unet.down_blocks):
             raise InputError(f"shrink.depth must be below {len(backbone.unet.down_blocks)} for this backbone")
+        if guides.control and (subject.reference is None or controlnets is None):
+            raise InputError(f"the {guides.control[0].hint} hint needs a reference to be drawn from")
+        self.networks = [(controlnets or {})[control.hint] for control in guides.control]
         self.priors = Priors(guides.structure, backbone, subject.group, subject.laying) if guides.structure else None
         self.margin = self.priors.margin if self.priors else 0
-        reference = self._prepare(subject.reference) if subject.reference is not None else None
-        self.posterior = None
-        if reference is not None and subject.strength is not None:
-            self.posterior = [crop(part, self.margin) for part in backbone.encode(to_signed(reference[None]))]
-            if self.priors:
-                self.priors.reference = self.posterior[0]
-        controls = []
-        for control in guides.control:
-            if reference is None or controlnets is None:
-                raise InputError(f"the {control.hint} hint needs a reference to be drawn from")
-            network = controlnets[control.hint]
-            hint = to_unit(HINTS[control.hint](reference)[None]).to(backbone.device, network.dtype)
-            controls.append(Hinted(network, crop(network.controlnet_cond_embedding(hint), self.margin), control.scale))
-        prompts = [sampling.negative_prompt, subject.prompt] if sampling.guidance > 1 else [subject.prompt]
-        self.denoiser = Denoiser(backbone.unet, backbone.embed(prompts), controls, self.priors)
+        self.conditions = lru_cache(_MOST_IMAGES)(self._conditions)
+        self.conditions(subject)
 
     def facts(self) -> dict[str, int]:
         """What the settings came to, for an image's metadata."""
@@ -83,27 +90,39 @@ class Generator:
         if self.backbone.device.type != "cuda":
             return int(max(1, max(_CPU_VALUES, self.backbone.unet.num_parameters() // _WEIGHTS_PER_VALUE) // values))
         per_image = values * _BYTES_PER_VALUE * self.backbone.unet.dtype.itemsize // 2
-        return int(min(max(1, torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image), 64))
+        return int(min(max(1, torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image), _MOST_IMAGES))
 
-    def draw(self, seeds: Sequence[int]) -> list[Picture]:
-        return self.finished(self.decoded(seeds))
+    def draw_all(
+        self, seeds: Sequence[int], subjects: Sequence[Subject] = (), batch_size: int | None = None
+    ) -> Iterator[Picture]:
+        """The same as `draw`, in batches that fit the device."""
+        pairs = list(zip(seeds, subjects or [self.subject] * len(seeds), strict=True))
+        return Batches(batch_size or self.fitting_batch()).over(pairs, lambda some: self.draw(*zip(*some, strict=True)))
+
+    def draw(self, seeds: Sequence[int], subjects: Sequence[Subject] = ()) -> list[Picture]:
+        """Of its own subject, or of one subject for each seed."""
+        return self.finished(self.decoded(seeds, subjects))
 
     @torch.inference_mode()
-    def decoded(self, seeds: Sequence[int]) -> Tensor:
+    def decoded(self, seeds: Sequence[int], subjects: Sequence[Subject] = ()) -> Tensor:
         """The VAE's output, before any last step in pixels."""
-        priors = self.priors
+        priors, guidance, shrink = self.priors, self.sampling.guidance, self.guides.shrink
+        prompts, posterior, hints = self._joined(subjects or [self.subject])
+        controls = list(map(Hinted, self.networks, hints, [control.scale for control in self.guides.control]))
+        denoiser = Denoiser(self.backbone, prompts, controls, priors)
         scheduler, timesteps = schedule(self.backbone.schedule, self.sampling, self.subject.strength)
         # One CPU generator per image, drawn from in diffusers' order, whatever the batch or device.
         sources = [torch.Generator().manual_seed(seed) for seed in seeds]
-        start = self.posterior and self.posterior[0] + self.posterior[1] * self._normal(sources)
-        latents = priors.noise(self._normal(sources)) if priors else self._normal(sources)
+        start = posterior[0] + posterior[1] * self._normal(sources) if posterior else None
+        latents = self._normal(sources)
+        if priors:
+            latents = priors.begin(latents, posterior[0] if posterior else None)
         if start is not None:
             latents = scheduler.add_noise(start, latents, timesteps[:1])
-        guidance, shrink = self.sampling.guidance, self.guides.shrink
         if priors is None:
-            return self.backbone.decode(sample(self.denoiser, latents, scheduler, timesteps, guidance, shrink))
+            return self.backbone.decode(sample(denoiser, latents, scheduler, timesteps, guidance, shrink))
         replacements = priors.projection.replacements(noise_levels(scheduler, timesteps))
-        latents = sample(self.denoiser, latents, scheduler, timesteps, guidance, shrink, priors.project, replacements)
+        latents = sample(denoiser, latents, scheduler, timesteps, guidance, shrink, priors.project, replacements)
         return priors.projection.decode(latents)
 
     def finished(self, decoded: Tensor) -> list[Picture]:
@@ -111,6 +130,27 @@ class Generator:
         if self.priors and self.priors.settings.exact:
             return [copy_wedge(picture, self.subject.group) for picture in pictures]
         return pictures
+
+    @torch.no_grad()
+    def _conditions(self, subject: Subject) -> _Conditions:
+        backbone, sampling, posterior, hints = self.backbone, self.sampling, [], []
+        if subject.reference is not None:
+            reference = self._prepare(subject.reference)
+            if subject.strength is not None:
+                posterior = [crop(part, self.margin) for part in backbone.encode(to_signed(reference[None]))]
+            for control, network in zip(self.guides.control, self.networks, strict=True):
+                hint = to_unit(HINTS[control.hint](reference)[None]).to(backbone.device, network.dtype)
+                hints.append(crop(network.controlnet_cond_embedding(hint), self.margin))
+        prompts = [sampling.negative_prompt, subject.prompt] if sampling.guidance > 1 else [subject.prompt]
+        return _Conditions(backbone.embed(prompts)[:, None], posterior, hints)
+
+    def _joined(self, subjects: Sequence[Subject]) -> _Conditions:
+        """With a row for each image, or one for all where they have one subject."""
+        if len(set(subjects)) == 1:
+            return self.conditions(subjects[0])
+        prompts, posteriors, hints = zip(*map(self.conditions, subjects), strict=True)
+        by_part = (list(map(torch.cat, zip(*rows, strict=True))) for rows in (posteriors, hints))
+        return _Conditions(torch.cat(prompts, dim=1), *by_part)
 
     def _prepare(self, reference: Picture) -> Picture:
         """Under structure: the reference with its copies merged, inside its neighbours."""

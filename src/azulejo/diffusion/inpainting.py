@@ -35,7 +35,7 @@ def inpaint(
     free = torch.from_numpy(covered > 0).to(backbone.device)
     scheduler, timesteps = schedule(backbone.schedule, sampling, max(_STRENGTH, 1 / sampling.steps))
     noise = torch.randn(known.shape, generator=torch.Generator().manual_seed(seed)).to(backbone.device)
-    denoiser = Denoiser(backbone.unet, backbone.embed([sampling.negative_prompt, prompt]))
+    denoiser = Denoiser(backbone, backbone.embed([sampling.negative_prompt, prompt])[:, None])
     start = scheduler.add_noise(known, noise, timesteps[:1])
     latents = sample(
         denoiser, start, scheduler, timesteps, sampling.guidance, correct=lambda clean: clean.where(free, known)

@@ -2,7 +2,7 @@
 
 import tempfile
 import zipfile
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +28,8 @@ class Backbone:
     text_encoder: Any
     tokenizer: Any
     schedule: dict[str, Any]
+    # The UNet's upsamplers as the sampler folds them, by block. Whatever changes the weights empties it.
+    folded: dict[Any, Any] = field(default_factory=dict)
 
     @property
     def device(self) -> torch.device:
@@ -47,6 +49,7 @@ class Backbone:
         _place(self.unet, device, dtype)
         _place(self.vae, device, torch.float32)
         self.text_encoder.to(device)
+        self.folded.clear()
         return self
 
     @torch.no_grad()

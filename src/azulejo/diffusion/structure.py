@@ -72,9 +72,9 @@ class Priors(Stages):
         padded = surround_grid(features, self.block, 2).float()
         return functional.grid_sample(padded, grid, "bicubic", align_corners=False).to(features.dtype)
 
-    def noise(self, noise: Tensor) -> Tensor:
+    def begin(self, noise: Tensor, reference: Tensor | None) -> Tensor:
         """The starting noise of a new batch."""
-        self.estimate = None
+        self.reference, self.estimate = reference, None
         return self.projection.starting_noise(noise, self.reference is not None)
 
     def project(self, clean: Tensor) -> Tensor:

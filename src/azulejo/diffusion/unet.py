@@ -13,6 +13,7 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from azulejo.diffusion.models import Backbone
 from azulejo.diffusion.settings import Shrink
 from azulejo.diffusion.upsampling import fold_upsampler
 
@@ -47,15 +48,20 @@ class Hinted:
 
 
 class Denoiser:
-    """A UNet bound to its prompts (the negative one first, if guided) and its hints."""
+    """A UNet bound to its hints and its prompts.
+
+    `prompts` is (prompt, image, token, channel), the negative one first if guided. One image's can stand for all.
+    """
 
     def __init__(
-        self, unet: Any, prompts: Tensor, controls: Sequence[Hinted] = (), stages: Stages | None = None
+        self, backbone: Backbone, prompts: Tensor, controls: Sequence[Hinted] = (), stages: Stages | None = None
     ) -> None:
-        self.unet = unet
+        self.unet = unet = backbone.unet
         self.prompts = prompts.to(unet.dtype)
         self.controls = controls
-        self.doublers = {block: fold_upsampler(block.upsamplers[0]) for block in unet.up_blocks[:-1]}
+        self.doublers = backbone.folded
+        if not self.doublers:
+            self.doublers |= {block: fold_upsampler(block.upsamplers[0]) for block in unet.up_blocks[:-1]}
         self.networks = [unet, *self.doublers.values(), *{control.network for control in controls}]
         self.stages = stages or Stages()
         self.keys_and_values: dict[Any, tuple[Tensor, Tensor]] = {}
@@ -121,9 +127,10 @@ class Denoiser:
                 tokens + _attend(block.attn1, normed, block.attn1.to_k(normed), block.attn1.to_v(normed))
             )
             if block not in self.keys_and_values:
-                self.keys_and_values[block] = block.attn2.to_k(self.prompts), block.attn2.to_v(self.prompts)
+                text = self.prompts.flatten(0, 1)
+                self.keys_and_values[block] = block.attn2.to_k(text), block.attn2.to_v(text)
             # All the images of one prompt attend to it as one long sequence.
-            queries = block.norm2(tokens).reshape(len(self.prompts), -1, tokens.shape[-1])
+            queries = block.norm2(tokens).reshape(self.prompts.shape[:2].numel(), -1, tokens.shape[-1])
             tokens = tokens + _attend(block.attn2, queries, *self.keys_and_values[block]).view_as(tokens)
             tokens = tokens + block.ff(block.norm3(tokens))
         change = _pointwise(transformer.proj_out, tokens).unflatten(1, features.shape[2:]).permute(0, 3, 1, 2)

@@ -26,6 +26,8 @@ class Manifest:
     outputs: list[str] = field(default_factory=list)
     # What holds its files in the store.
     stored: list[str] = field(default_factory=list)
+    # The names of the pieces of work that its job took on together.
+    parts: list[str] = field(default_factory=list)
     digest: str = ""
 
     @property

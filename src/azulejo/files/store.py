@@ -44,6 +44,9 @@ class Store:
     def bundle(self, kind: str, stamp: str) -> "Bundle":
         return Bundle(self.folder / kind / stamp)
 
+    def bundles(self, kind: str) -> list["Bundle"]:
+        return [Bundle(folder) for folder in sorted(self.folder.glob(f"{kind}/*"))]
+
 
 class Bundle:
     """A folder of files that belong together, such as an adapter's. It counts once it is sealed."""

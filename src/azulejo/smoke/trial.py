@@ -49,7 +49,7 @@ class Trial:
         wanted |= dict.fromkeys(one for setup in setups if setup.adapter for one in _with_and_without_lora(setup))
         for setup in sorted(wanted, key=lambda one: (str(one.adapter), one.scale)):
             generator = self._generator(setup)
-            self.drawn[setup] = list(Batches(generator.fitting_batch()).over(_SEEDS, generator.draw))
+            self.drawn[setup] = list(generator.draw_all(_SEEDS))
             print(f"Drew {len(self.drawn)} of {len(wanted)} sets", flush=True)
 
     def judge(self, name: str, setup: Setup) -> Iterator[Finding]:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from azulejo.files import digest
 from azulejo.files.png import Picture, read_png
+from azulejo.progress import progress
 from azulejo.steps.contract import Done, Effort, Machine, Models
 from azulejo.steps.pictures import Row, listed_pictures, update_table
 from azulejo.steps.settings.scoring import Embedding
@@ -32,8 +33,8 @@ def run(
         return embed_all(wanted, lambda image: read_png(results / image), encoder.paths["encoder"], machine, effort)
 
     stamps = [digest.of_data([picture, identity, code]) for picture in files]
-    copy = update_table(table, results, [{"picture": picture} for picture in files], stamps, work_out)
-    return Done([table], {"encoder": identity}, effort, [copy.folder])
+    stored = update_table(table, results, [{"picture": picture} for picture in files], stamps, work_out)
+    return Done([table], {"encoder": identity}, effort, stored)
 
 
 def embed_all(
@@ -46,5 +47,9 @@ def embed_all(
 
     with device_of(machine, effort) as device:
         embed, batches = Encoder(encoder, device), Batches(machine.batch_size or _BATCH)
-        with effort.timing(len(images)):
-            return [{"semantic": own} for own in batches.over(images, lambda some: embed(list(map(read, some))))]
+        rows: list[Row] = []
+        with effort.timing(len(images)), progress("Embeddings", len(images)) as embedded:
+            for own in batches.over(images, lambda some: embed(list(map(read, some)))):
+                rows.append({"semantic": own})
+                embedded.update()
+    return rows

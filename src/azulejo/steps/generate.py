@@ -1,7 +1,9 @@
-"""Generate a block of seeds. An image that the store has already is not drawn again."""
+"""Draw sets of images with one load of the models. An image that the store has already is not drawn again."""
 
+from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +12,7 @@ from azulejo.files import digest
 from azulejo.files.atomic import link
 from azulejo.files.png import Picture, read_png, stored_settings, write_png
 from azulejo.files.store import Store
+from azulejo.progress import progress
 from azulejo.steps.contract import Done, Effort, Machine, Models
 from azulejo.steps.settings.drawing import Generation, SampleSet, format_1_stamp, image_stamp
 from azulejo.steps.tile import Tile, read_tiles
@@ -74,38 +77,47 @@ def _draw(
     effort: Effort,
 ) -> None:
     # Importing these takes seconds, which a job with nothing to do is spared.
-    from azulejo.compute import Batches
     from azulejo.diffusion.generator import Generator, Subject
     from azulejo.diffusion.models import load_controlnet
     from azulejo.steps.device import device_of
     from azulejo.steps.loading import adapted_backbone
 
-    lora, guides, writes = settings.lora, settings.guides, []
-    with device_of(machine, effort) as device, ThreadPoolExecutor(1) as writer:
+    lora, sampling, writes = settings.lora, settings.sampling, []
+    alike: dict[Any, list[tuple[_Order, Subject]]] = defaultdict(list)
+    for order in orders:
+        recipe = order.recipe
+        subject = Subject(
+            with_trigger(lora.trigger if lora else "", recipe["prompt"]),
+            tuple(recipe["size"]),
+            recipe.get("group", "none"),
+            recipe.get("laying", "none"),
+            read_png(results / order.tile.image) if "reference_picture" in recipe else None,
+            recipe["strength"],
+        )
+        alike[order.samples.guides, subject.form].append((order, subject))
+    methods = ", ".join(dict.fromkeys(order.samples.method for order in orders))
+    drawing = progress(f"Images of {methods}", sum(len(order.missing) for order in orders))
+    with device_of(machine, effort) as device, ThreadPoolExecutor(1) as writer, drawing:
         backbone = adapted_backbone(models, machine, device, adapter, lora.scale if lora else 1)
-        controlnets = {entry.hint: load_controlnet(models.paths[entry.hint], backbone) for entry in guides.control}
-        for order in orders:
-            recipe = order.recipe
-            subject = Subject(
-                with_trigger(lora.trigger if lora else "", recipe["prompt"]),
-                recipe["size"],
-                recipe.get("group", "none"),
-                recipe.get("laying", "none"),
-                read_png(results / order.tile.image) if "reference_picture" in recipe else None,
-                recipe["strength"],
-            )
-            generator = Generator(backbone, subject, settings.sampling, guides, controlnets)
+        controlnet = cache(lambda path: load_controlnet(path, backbone))
+        for (guides, _), own in alike.items():
+            controlnets = {entry.hint: controlnet(models.paths[entry.hint]) for entry in guides.control}
+            generator = Generator(backbone, own[0][1], sampling, guides, controlnets)
             unchanged = generator.priors is not None and generator.priors.only_in_latents
-            seeds = [seed for seed in order.missing if not (unchanged and _adopted(order, seed, results))]
-            drawn = Batches(machine.batch_size or generator.fitting_batch()).over(seeds, generator.draw)
+            images = [(order, seed, subject) for order, subject in own for seed in order.missing]
+            images = [image for image in images if not (unchanged and _adopted(*image[:2], results))]
+            drawing.update(sum(len(order.missing) for order, _ in own) - len(images))
+            drawn = generator.draw_all(
+                [image[1] for image in images], [image[2] for image in images], machine.batch_size
+            )
             facts = generator.facts()
-            with effort.timing(len(seeds) * settings.sampling.cost_at(subject.strength)):
-                for seed, picture in zip(seeds, drawn, strict=True):
+            with effort.timing(len(images) * sampling.cost_at(generator.subject.strength)):
+                for (order, seed, _), picture in zip(images, drawn, strict=True):
                     writes.append(writer.submit(_keep, order, seed, picture, facts, results))
+                    drawing.update()
                     # A full disk stops the job now, not after the last image.
                     while writes and writes[0].done():
                         writes.pop(0).result()
-            print(f"Generated {len(seeds)} images in {order.samples.folder}")
         for write in writes:
             write.result()
 

@@ -63,7 +63,7 @@ def run(
             wanted = [requests[at] for at in places]
             return measure_all(wanted, lambda image: read_png(results / image), intact, functions)
 
-    return Done([table], {}, effort, [update_table(table, results, labels, stamps, work_out).folder])
+    return Done([table], {}, effort, update_table(table, results, labels, stamps, work_out))
 
 
 def measure_all(

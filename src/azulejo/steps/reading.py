@@ -59,7 +59,7 @@ def write_tables(folder: Path, labels: Mapping[str, str], space: Space, **tables
 
 def _joined(measures: Sequence[Path], features: Sequence[Path]) -> pd.DataFrame:
     measured, embedded = (
-        pd.concat([table for table in map(read_parquet, own) if len(table)], ignore_index=True).drop(columns="stamp")
+        pd.concat([table for table in map(read_parquet, own) if len(table)], ignore_index=True)
         for own in (measures, features)
     )
     return measured.merge(embedded.drop_duplicates("picture"), "left", "picture")

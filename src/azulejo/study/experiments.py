@@ -42,7 +42,7 @@ def experiment_job(plan: Plan, name: str, module: Path) -> Job:
         raise InputError("it has no images to make; keep a method, a prompt and a held-out tile for its task")
     for path in design.sources.values():
         keep_outside(path, Path(plan.config.results))
-    scored = plan.images.sharing_jobs(name, design.sets)
+    scored = plan.images.for_experiment(name, design.sets)
     settings = Experimenting(
         **plan.scoring(scored).model_dump(),
         name=name,

@@ -21,7 +21,7 @@ class Workload:
     # Images to draw, and images of format 1 that stand only if the VAE turns out to commute with the moves.
     drawn: int = 0
     doubtful: int = 0
-    # Pictures that its last run did not have, which later jobs must measure.
+    # Pictures that later jobs must measure.
     new_pictures: float = 0
     trains: bool = False
 
@@ -62,7 +62,7 @@ class Forecast:
 
     def _drawing(self, job: Job) -> Workload:
         settings: Generation = job.settings
-        tiles, models, adapter, earlier = self._tiles(job), self._models(job), job.adapter, self.freshness.stored(job)
+        tiles, models, adapter = self._tiles(job), self._models(job), job.adapter
         content = None
         if adapter:
             content = (
@@ -70,26 +70,23 @@ class Forecast:
             )
         if tiles is None or models is None or (adapter and not content):
             return Workload(job.load, len(job.files), new_pictures=len(job.files))
-        shown = set(earlier.stored if earlier else ())
         damaged = {name for name in self.freshness.damaged(job) if (self.results / name).exists()}
-        units, drawn, doubtful, new_pictures = 0, 0, 0, 0
+        units, drawn, doubtful = 0, 0, 0
         for samples in settings.sets:
             recipe = settings.recipe(samples, tiles[samples.reference], models, content, job.code)
             for seed in samples.seeds:
                 stamp, name = image_stamp(recipe, seed), samples.image(seed)
                 kept = self.store.image(stamp)
                 if kept.exists() and not (name in damaged and kept.samefile(self.results / name)):
-                    new_pictures += kept.relative_to(self.results).as_posix() not in shown
                     continue
                 # Images of format 1, or of a copy without its store, are only at their documented paths.
-                unstored = not shown or not self.store.folder.joinpath("images").exists()
-                found = stored_settings(self.results / name).get("stamp") if unstored and name not in damaged else None
+                found = stored_settings(self.results / name).get("stamp") if name not in damaged else None
                 older = format_1_stamp(recipe, seed)
                 if found != stamp and (found == older or (older != stamp and self.store.image(older).exists())):
                     doubtful += 1
                 elif found != stamp:
                     units, drawn = units + settings.sampling.cost_at(samples.strength), drawn + 1
-        return Workload(units or bool(doubtful), drawn, doubtful, drawn + new_pictures)
+        return Workload(units or bool(doubtful), drawn, doubtful, drawn)
 
     def _adapter_hash(self, training: Job) -> str:
         """Of the adapter that this job will find already trained; empty if it will have to train."""

@@ -11,8 +11,8 @@ from azulejo.files.manifest import Manifest, find_manifest, listing
 from azulejo.study.code import own_digest
 from azulejo.study.job import Job
 
-# The rules whose results of format 1 are taken over. The others are cheap, and are done again.
-_ADOPTED = ("fetch", "align_reference", "align_tiles", "train_lora", "generate", "controls", "restore", "pretrain")
+# The rules whose results of format 1 are taken over. The others are cheap, or find their images by stamp.
+_ADOPTED = ("fetch", "align_reference", "align_tiles", "train_lora", "restore", "pretrain")
 
 
 class Freshness:
@@ -27,7 +27,9 @@ class Freshness:
     def accept(self, job: Job) -> None:
         """Take a stale job's files for current, as they are. What it needs must have been accepted first."""
         manifest, needs = find_manifest(self.results / job.manifest), self._on_disk(job.upstream)
-        if manifest and needs is not None and all((self.results / name).is_file() for name in manifest.files):
+        if not manifest or needs is None or manifest.parts != job.parts:
+            return
+        if all((self.results / name).is_file() for name in manifest.files):
             files = listing((self.results / name for name in manifest.files), self.results)
             run = manifest.run | {"touched": True, "script": self.script_digest(job)}
             accepted = replace(manifest, key=job.key, files=files, needs=needs, run=run)
@@ -45,7 +47,7 @@ class Freshness:
         """The manifest of the job's last run, whatever its key."""
         if (manifest := find_manifest(self.results / job.manifest)) or job.rule not in _ADOPTED:
             return manifest
-        folder = self.results / ("images" if job.rule == "generate" else f"jobs/{job.rule}")
+        folder = self.results / "jobs" / job.rule
         earlier = next(map(find_manifest, folder.glob(f"{glob.escape(job.name)}.{'?' * 12}.json")), None)
         if earlier and earlier.key == job.key:
             earlier.outputs = job.outputs

@@ -5,6 +5,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property
+from itertools import product
+from pathlib import Path
 
 from azulejo.collection.row import Row
 from azulejo.diffusion.settings import Task
@@ -16,14 +18,14 @@ from azulejo.steps.settings.sources import Importing
 from azulejo.study.adapters import Adapters
 from azulejo.study.config import Config, Method
 from azulejo.study.job import Adapter, Job, identities
-from azulejo.study.measuring import Measurement, Measurer
+from azulejo.study.measuring import Maker, Measurement, Measurer
+from azulejo.study.packing import Packer, Part
 from azulejo.study.pool import joining
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of
+from azulejo.study.timings import rough_rate
 
 _SEEDS_PER_REFERENCE = 100_000
-# By whether they are of joining designs, which have few seeds.
-_SETS_PER_JOB = {False: 8, True: 32}
 # Raise it when `structure` draws otherwise and no other method does.
 _STRUCTURE_VERSION = 2
 
@@ -48,6 +50,14 @@ class ImageSet:
         return f"images/{self.task}/{self.name}/{paths.slug(self.reference.id)}/{variant}" + "-pool" * self.joined
 
 
+@dataclass(frozen=True)
+class _Block:
+    """As many of a set's samples as one job may draw."""
+
+    of: ImageSet
+    samples: range
+
+
 def first_seed(reference: str) -> int:
     """Each reference has seeds of its own, so that references are independent of each other."""
     return int(digest.of_data(reference), 16) % 10_000 * _SEEDS_PER_REFERENCE
@@ -56,9 +66,10 @@ def first_seed(reference: str) -> int:
 class Images:
     def __init__(self, config: Config, tiles: Tiles, sources: Sources, adapters: Adapters) -> None:
         self.config, self.tiles, self.sources, self.adapters = config, tiles, sources, adapters
-        self.measurer, self.joining = Measurer(config, sources), joining(config, tiles)
+        self.packer = Packer(Path(config.results), config.compute.minutes_per_job)
+        self.measurer, self.joining = Measurer(config, sources, self.packer), joining(config, tiles)
         self.generated_by: dict[str, list[Job]] = {}
-        self.measured_by: dict[str, Measurement] = {}
+        self.measured_by: dict[Job, Measurement] = {}
 
     def sets(
         self,
@@ -81,48 +92,87 @@ class Images:
     ) -> list[ImageSet]:
         return [replace(one, joined=True) for one in self.sets(methods, self.joining, task, variants)]
 
-    def for_study(self, sets: list[ImageSet]) -> list[Measurement]:
-        """The measurements of the main study, whose every set has generation jobs of its own."""
-        by_method_and_reference = defaultdict(list)
-        for one in sets:
-            by_method_and_reference[f"{one.name}/{paths.slug(one.reference.id)}"].append(one)
-            self._generate(one.folder.removeprefix("images/"), [one])
-        return [self._measure(name, own) for name, own in by_method_and_reference.items()]
+    def for_study(self, sets: list[ImageSet]) -> tuple[list[Job], list[Measurement]]:
+        """The jobs that make the methods' images, and the measurements of those and of the controls."""
+        makers = [*self._drawing("study", sets), *self._outside()]
+        controls = self._controls([one for one in sets if not one.joined])
+        self.measured_by |= self.measurer.of_images("study", makers + controls)
+        return [maker.job for maker in makers], list(dict.fromkeys(self.measured_by.values()))
 
-    def sharing_jobs(self, purpose: str, sets: list[ImageSet]) -> list[Measurement]:
-        """The measurements that cover these sets. The new ones share jobs, to save model loads."""
-        new, unmeasured = defaultdict(list), [one for one in sets if one.folder not in self.measured_by]
-        for one in unmeasured:
-            new[one.task, one.name, one.adapter.run if one.adapter else 0, one.joined].append(one)
-        for (task, method, run, joined), own in new.items():
-            for part, start in enumerate(range(0, len(own), _SETS_PER_JOB[joined])):
-                name = f"{task}/{method}/{purpose}.run{run}.{'few' if joined else 'part'}{part}"
-                self._generate(name, own[start : start + _SETS_PER_JOB[joined]])
-        measured_with = defaultdict(list)
-        for one in unmeasured:
-            measured_with["joined.all" if one.joined else one.name].append(one)
-        for name, own in measured_with.items():
-            self._measure(f"{name}/{purpose}.all", own)
-        return list(dict.fromkeys(self.measured_by[one.folder] for one in sets))
+    def for_experiment(self, name: str, sets: list[ImageSet]) -> list[Measurement]:
+        """The measurements that cover these sets, some of which may be planned already."""
+        new, folder = [one for one in sets if one.folder not in self.generated_by], f"experiments/{name}"
+        self.measured_by |= self.measurer.of_images(folder, self._drawing(folder, new))
+        return list(dict.fromkeys(self.measured_by[job] for one in sets for job in self.generated_by[one.folder]))
 
-    def controls(self, sets: list[ImageSet]) -> Iterator[Measurement]:
+    def _drawing(self, folder: str, sets: list[ImageSet]) -> list[Maker]:
+        """Sets share a job if they take the same weights, whatever their method, task and reference."""
+        config, by_lora, makers = self.config, defaultdict(list), []
+        for one in {one.folder: one for one in sets}.values():
+            count = min(config.samples, config.pool.samples) if one.joined else config.samples
+            weights = one.adapter and (one.adapter.run, one.adapter.identity, one.method.lora_scale)
+            for first in range(0, count, config.seeds_per_job):
+                block = _Block(one, range(first, min(first + config.seeds_per_job, count)))
+                seconds = self._load(block) * config.compute.seconds_per_step
+                part = Part(f"{one.folder}/{first}", block, seconds, (weights, first))
+                by_lora[f"lora-{one.adapter.name}" if one.adapter else "backbone"].append(part)
+        for lora, parts in sorted(by_lora.items()):
+            for job, blocks in self.packer.pack("generate", f"{folder}/{lora}", parts, self._generation):
+                own = [block.of for block in blocks]
+                makers.append(Maker(job, [one.reference for one in own], [one.folder for one in own if one.joined]))
+                for one in own:
+                    self.generated_by.setdefault(one.folder, []).append(job)
+        return makers
+
+    def _generation(self, name: str, blocks: list[_Block]) -> Job:
+        first, sets, lora = blocks[0].of, [_sample_set(block) for block in blocks], None
+        if adapter := first.adapter:
+            lora = ScaledLora(**adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale)
+        hints = [control.hint for one in sets for control in one.guides.control]
+        models = self.sources.backbone() | {hint: self.sources.controlnet(hint) for hint in hints}
+        settings = Generation(
+            sampling=self.config.sampling,
+            half_precision=self.config.compute.half_precision,
+            lora=lora,
+            sets=sets,
+            models=identities(models),
+        )
+        return Job(
+            "generate",
+            name,
+            settings,
+            {"tiles": list(dict.fromkeys(self._alignment(block.of) for block in blocks))},
+            models=models,
+            adapter=adapter,
+            files=[one.image(seed) for one in sets for seed in one.seeds],
+            load=sum(map(self._load, blocks)),
+        )
+
+    def _controls(self, sets: list[ImageSet]) -> list[Maker]:
         """`mirrored` works on the first method's images; the others need only the reference."""
-        kinds = self.config.controls
+        kinds, parts = self.config.controls, []
+        models = self.sources.backbone() if "autoencoded" in kinds else {}
         for reference in self.tiles.references if kinds and sets else ():
             own = [one for one in sets if one.reference is reference]
             plain = [one for one in own if one.name == own[0].name and not (one.adapter and one.adapter.run)]
-            needs = {
-                "tiles": [self.tiles.own_job(reference)],
-                "images": [job for one in plain for job in self.generated_by[one.folder]],
-            }
-            name, models = paths.slug(reference.id), self.sources.backbone() if "autoencoded" in kinds else {}
-            settings = Controls(kinds=kinds, models=identities(models))
-            files = [image for kind in kinds if kind != "mirrored" for image in repeated_images(kind, reference.id)]
-            files += [mirrored_image(image) for job in needs["images"] for image in job.files if "mirrored" in kinds]
-            job = Job("controls", name, settings, needs, models=models, files=files, load=len(files))
-            yield self._measurement(f"controls.all/{name}", job, reference)
+            parts.append(Part(reference.id, plain, len(plain) * self.config.samples * rough_rate("controls", 0)))
 
-    def outside(self) -> Iterator[Measurement]:
+        def build(name: str, sources: list[list[ImageSet]]) -> Job:
+            folders = {own[0].reference.id: [one.folder for one in own] for own in sources}
+            every = {folder for own in folders.values() for folder in own}
+            drawing = sorted({job for folder in every for job in self.generated_by[folder]}, key=lambda job: job.label)
+            drawn = [image for job in drawing for image in job.files if image.rpartition("/")[0] in every]
+            files = [mirrored_image(image) for image in drawn if "mirrored" in kinds]
+            for kind, reference in product((kind for kind in kinds if kind != "mirrored"), folders):
+                files += repeated_images(kind, reference)
+            settings = Controls(kinds=kinds, folders=folders, models=identities(models))
+            needs = {"tiles": [self._alignment(own[0]) for own in sources], "images": drawing}
+            return Job("controls", name, settings, needs, models=models, files=files, load=len(files))
+
+        packed = self.packer.pack("controls", "study", parts, build)
+        return [Maker(job, [own[0].reference for own in sources]) for job, sources in packed]
+
+    def _outside(self) -> Iterator[Maker]:
         """A subfolder named after a reference holds its images; any others count for every reference."""
         for name, method in self.config.methods.items():
             if not method.folder:
@@ -151,60 +201,13 @@ class Images:
                 )
                 needs, prefixes = {"tiles": [self.tiles.own_job(reference)]}, (f"{settings.folder}/",)
                 job = Job("import_images", label, settings, needs, {"originals": own}, prefixes=prefixes, load=len(own))
-                yield from [self._measurement(label, job, reference)] if own else []
-
-    def _generate(self, name: str, sets: list[ImageSet]) -> None:
-        config, first = self.config, sets[0]
-        guides, adapter = first.method.guides(first.task), first.adapter
-        models = self.sources.backbone() | {entry.hint: self.sources.controlnet(entry.hint) for entry in guides.control}
-        needs = {"tiles": list(dict.fromkeys(map(self._alignment, sets)))}
-        lora = None
-        if adapter:
-            lora = ScaledLora(**adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale)
-        jobs = []
-        for start in range(0, self._count(first), config.seeds_per_job):
-            samples = range(start, min(start + config.seeds_per_job, self._count(first)))
-            settings = Generation(
-                task=first.task,
-                method=first.name,
-                guides=guides,
-                sampling=config.sampling,
-                half_precision=config.compute.half_precision,
-                lora=lora,
-                sets=[_sample_set(one, samples) for one in sets],
-                models=identities(models),
-                structure_version=_STRUCTURE_VERSION if guides.structure else None,
-            )
-            jobs.append(
-                Job(
-                    "generate",
-                    f"{name}/block-{start // config.seeds_per_job}",
-                    settings,
-                    needs,
-                    models=models,
-                    adapter=adapter,
-                    files=[one.image(seed) for one in settings.sets for seed in one.seeds],
-                    load=len(samples) * sum(config.sampling.cost_at(one.strength) for one in sets),
-                )
-            )
-        self.generated_by |= dict.fromkeys((one.folder for one in sets), jobs)
-
-    def _measure(self, name: str, sets: list[ImageSet]) -> Measurement:
-        generators = list(dict.fromkeys(job for one in sets for job in self.generated_by[one.folder]))
-        aligned, joined = list(dict.fromkeys(map(self._alignment, sets))), [one.folder for one in sets if one.joined]
-        references, count = [one.reference for one in sets], sum(map(self._count, sets))
-        own = self.measurer.measurement(name, generators, references, aligned, count, joined)
-        self.measured_by |= dict.fromkeys((one.folder for one in sets), own)
-        return own
-
-    def _measurement(self, name: str, maker: Job, reference: Row) -> Measurement:
-        return self.measurer.measurement(name, [maker], [reference], [self.tiles.own_job(reference)], maker.load)
+                yield from [Maker(job, [reference])] if own else []
 
     def _alignment(self, one: ImageSet) -> Job:
         return self.tiles.job_of[one.reference.id] if one.joined else self.tiles.own_job(one.reference)
 
-    def _count(self, one: ImageSet) -> int:
-        return min(self.config.samples, self.config.pool.samples) if one.joined else self.config.samples
+    def _load(self, block: _Block) -> int:
+        return len(block.samples) * self.config.sampling.cost_at(block.of.strength)
 
 
 def _owner(file: str, references: set[str]) -> str:
@@ -214,15 +217,20 @@ def _owner(file: str, references: set[str]) -> str:
     return next((name for name in (*references.intersection(folders), *misspelt)), "")
 
 
-def _sample_set(one: ImageSet, samples: range) -> SampleSet:
-    row, offset = one.reference, first_seed(one.reference.id)
+def _sample_set(block: _Block) -> SampleSet:
+    one = block.of
+    row, offset, guides = one.reference, first_seed(one.reference.id), one.method.guides(one.task)
     words = {"caption": caption_of(row), "motif": "" if row.motif == "unknown" else row.motif, "domain": row.domain}
     return SampleSet(
         folder=one.folder,
+        task=one.task,
+        method=one.name,
+        guides=guides,
         reference=row.id,
         strength=one.strength,
         template=one.prompt,
         words={name: text for name, text in words.items() if f"{{{name}}}" in one.prompt},
         laying=row.laying if one.method.structure else "",
-        seeds=[offset + sample for sample in samples],
+        seeds=[offset + sample for sample in block.samples],
+        structure_version=_STRUCTURE_VERSION if guides.structure else None,
     )

@@ -69,6 +69,8 @@ class Job:
     load: float = 0
     # The value of its rule's wildcard, where that is not its name.
     wildcard: str = ""
+    # Where it takes on several pieces of work, their names.
+    parts: list[str] = field(default_factory=list)
 
     @property
     def label(self) -> str:

@@ -45,8 +45,7 @@ class Plan:
             one for task in TASKS for one in images.sets(config.methods, tiles.references, task, config.variants(task))
         ]
         joined = [one for task in TASKS for one in images.joined_sets(config.methods, task, config.variants(task))]
-        contenders = [*images.for_study(sets), *images.sharing_jobs("pool", joined), *images.outside()]
-        measured = [*contenders, *images.controls(sets)]
+        contenders, measured = images.for_study(sets + joined)
         self.caveats, self.shortage = caveats(tiles, sources), shortage(config, tiles)
         self.loras = self.adapters.described()
         self.summarising = self._summarising()
@@ -55,7 +54,7 @@ class Plan:
         collect = Job("collect", "tiles", needs={"ingest": [self.ingest], "tiles": aligned}, load=count)
         sides = {row.id: (tiles.sides[row.design], row.design) for row in tiles.rows}
         split = LeakCheck(distinct=config.distinct_designs, sides=sides)
-        real = images.measurer.measurement("tiles", [], tiles.rows, aligned, count)
+        real = images.measurer.of_tiles(tiles.rows, aligned)
         self.tile_features = real.features
         # What a job needs in order to read the real tiles and their style space.
         self.real = {"collect": [collect], "tile measures": [real.measures], "tile features": [real.features]}
@@ -65,7 +64,7 @@ class Plan:
         }
         load = sum(own.measures.load for own in measured) + count
         self.distances = Job("distances", "study", self.scoring(measured), self.needs_for_scoring(measured), load=load)
-        self.copy_check = self._copy_check(contenders)
+        self.copy_check = self._copy_check(contenders, load)
         scored = self.needs_for_scoring(measured) | {"metrics": [self.distances], "copies": [self.copy_check]}
         self.aggregate = Job("aggregate", "study", self.summarising, scored, load=load)
         stems = ["own_measures"] * bool(config.measures) + [
@@ -154,8 +153,8 @@ class Plan:
         shown = plates.references or list(dict.fromkeys([*plates.seeds, *marked]))[:MAX_ON_A_PLATE]
         return {name: plates.seeds.get(name) for name in shown}
 
-    def _copy_check(self, measured: list[Measurement]) -> Job:
-        tiles, makers = self.tiles, [job for own in measured for job in own.measures.needs["images"]]
+    def _copy_check(self, makers: list[Job], load: float) -> Job:
+        tiles = self.tiles
         unseen = one_per_design([row for row in tiles.rows if tiles.sides[row.design] != "train"])
         return Job(
             "copy_check",
@@ -165,7 +164,7 @@ class Plan:
                 unseen=sorted({row.id for row in (*unseen, *tiles.references)}),
             ),
             {"images": makers, "tiles": tiles.jobs_of(tiles.rows)},
-            load=sum(own.measures.load for own in measured) + len(tiles.rows),
+            load=load,
         )
 
     def _style_space(self) -> Job:

@@ -180,6 +180,7 @@ class Planner:
         ticket = {
             "label": job.label,
             "key": job.key,
+            "parts": job.parts,
             "step": job.step,
             "code": job.code,
             "script": self.freshness.script_digest(job),

@@ -92,7 +92,8 @@ class RunningJob:
         files, declared = listing(done.files, self.results), set(map(Path, self.snakemake.output))
         outputs = [name for name in files if self.results / name in declared]
         stored = [path.relative_to(self.results).as_posix() for path in done.stored]
-        manifest = Manifest(files, done.data, self._needs(), run, self.ticket["key"], outputs, stored)
+        key, parts = self.ticket["key"], self.ticket["parts"]
+        manifest = Manifest(files, done.data, self._needs(), run, key, outputs, stored, parts)
         if effort.units:
             timing = Timing(seconds - effort.seconds, effort.seconds / effort.units)
             save_timing(Path(self.ticket["timings"]), self.ticket["label"], timing)

@@ -24,6 +24,11 @@ class Timing:
     rate: float
 
 
+def rough_rate(rule: str, seconds_per_step: float) -> float:
+    """Seconds for a unit of a job's load."""
+    return seconds_per_step if rule in DENOISING else _RATES.get(rule, 0.02)
+
+
 def save_timing(folder: Path, label: str, timing: Timing) -> None:
     rule, _, name = label.partition("/")
     write_json(folder / rule / f"{digest.of_data(name)}.json", asdict(timing))
@@ -47,7 +52,7 @@ class Timings:
         return mean(timing.start + timing.rate * units for timing in alike)
 
     def rough_seconds(self, rule: str, units: float) -> float:
-        rate = self.seconds_per_step if rule in DENOISING else _RATES.get(rule, 0.02)
+        rate = rough_rate(rule, self.seconds_per_step)
         return (_MODEL_START if units and rule in DENOISING + EMBEDDING else _PLAIN_START) + rate * units
 
     def _of_rule(self, rule: str) -> dict[str, Timing]:

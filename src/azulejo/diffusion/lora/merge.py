@@ -19,6 +19,7 @@ def merge_adapter(backbone: Backbone, path: Path, scale: float = 1.0) -> None:
     for weight, update in list(matched(path, backbone.unet, backbone.text_encoder)):
         change = scale * update.strength * update.up.flatten(1) @ update.down.flatten(1)
         weight += change.view(weight.shape).to(weight.device)
+    backbone.folded.clear()
     # Without its last layers, the encoder gives the hidden state that the adapter was trained on.
     layers = backbone.text_encoder.encoder.layers
     del layers[len(layers) - clip_skip(path) + 1 :]

@@ -10,7 +10,6 @@ from diffusers import DDPMScheduler
 from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from torch import Tensor
-from tqdm import tqdm
 
 from azulejo.compute import Batches
 from azulejo.diffusion.checkpoint import Checkpoint
@@ -18,6 +17,7 @@ from azulejo.diffusion.lora.examples import Example, Examples
 from azulejo.diffusion.lora.save import Factors
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.models import Backbone
+from azulejo.progress import progress
 
 # The share of the schedule from which so little is left of a tile that its palette is still open.
 _PALETTE_FROM = 0.95
@@ -51,12 +51,13 @@ def train(
         losses = state["losses"]
         print(f"Resuming after step {len(losses)}", flush=True)
     last = until or training.steps
-    progress = tqdm(range(len(losses), last), "LoRA", last, initial=len(losses), mininterval=2)
-    for step in progress:
+    steps = progress("Training steps", last, len(losses))
+    for step in range(len(losses), last):
         rng = np.random.default_rng([training.seed, step])
         source = torch.Generator().manual_seed(int(rng.integers(2**62)))
         losses.append(trainer.step(step, *tiles.draw(rng, source), source, batches))
-        progress.set_postfix(loss=f"{np.mean(losses[-50:]):.4f}", refresh=False)
+        steps.set_postfix_str(f"loss {np.mean(losses[-50:]):.4f}", refresh=False)
+        steps.update()
         if keep and len(losses) in training.kept_steps:
             keep(trainer.factors(), losses)
         if checkpoint.due():

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, get_args
 
 from pydantic import Field
 
-from azulejo.diffusion.settings import Guides, Sampling, Task
+from azulejo.diffusion.settings import Guides, Hint, Sampling, Task
 from azulejo.files import digest
 from azulejo.files.paths import slug
 from azulejo.geometry.laying import default_laying
@@ -33,28 +33,30 @@ class ScaledLora(LoraInUse):
 
 class SampleSet(Strict):
     folder: str
+    task: Task
+    method: str
+    guides: Guides
     reference: str
     strength: float | None
     template: str
     words: dict[str, str]
     laying: str
     seeds: list[int]
+    # `structure` has a result version of its own, so that a change in it redraws no other method.
+    structure_version: int | None = Field(default=None, exclude_if=is_none)
 
     def image(self, seed: int) -> str:
         return f"{self.folder}/{seed}.png"
 
 
 class Generation(Strict):
-    task: Task
-    method: str
-    guides: Guides
+    """Sets of images from one backbone and one LoRA."""
+
     sampling: Sampling
     half_precision: bool
     lora: ScaledLora | None
     sets: list[SampleSet]
     models: dict[str, str]
-    # `structure` has a result version of its own, so that a change in it redraws no other method.
-    structure_version: int | None = Field(default=None, exclude_if=is_none)
 
     def recipe(
         self, samples: SampleSet, tile: Tile, models: Mapping[str, str], adapter_hash: str | None, code: str
@@ -63,12 +65,14 @@ class Generation(Strict):
         words = samples.words | {"symmetry": class_of(tile.group).replace("none", "no")}
         prompt = " ".join(re.sub(r"\{(\w+)\}", lambda found: words[found[1]], samples.template).split())
         lora = self.lora and {"file": adapter_hash, **self.lora.model_dump(exclude={"name", "run", "identity"})}
-        recipe = self.model_dump(mode="json", exclude={"lora", "sets", "models"})
-        recipe |= {"code": code, "models": dict(models), "lora": lora, "reference": samples.reference}
-        recipe |= {"strength": samples.strength, "prompt": prompt, "size": tile.size}
-        if samples.strength or self.guides.control:
+        unused = set(get_args(Hint)) - {control.hint for control in samples.guides.control}
+        recipe = self.model_dump(mode="json", include={"sampling", "half_precision"})
+        recipe |= samples.model_dump(mode="json", exclude={"folder", "template", "words", "laying", "seeds"})
+        recipe |= {"models": {role: name for role, name in models.items() if role not in unused}}
+        recipe |= {"code": code, "lora": lora, "prompt": prompt, "size": tile.size}
+        if samples.strength or samples.guides.control:
             recipe["reference_picture"] = tile.picture
-        if self.guides.structure:
+        if samples.guides.structure:
             recipe |= {"group": tile.group, "laying": samples.laying or default_laying(tile.group, tile.square)}
         return recipe
 
@@ -84,6 +88,8 @@ def format_1_stamp(recipe: Mapping[str, Any], seed: int) -> str:
 
 class Controls(Strict):
     kinds: tuple[str, ...]
+    # By reference, the folders of the images that `mirrored` works on.
+    folders: dict[str, list[str]]
     models: dict[str, str]
 
 

@@ -1,0 +1,65 @@
+"""Sharing work out among few jobs, as each pays for a place in the queue, its imports and its models."""
+
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import accumulate, count
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from azulejo.files.manifest import find_manifest
+from azulejo.study.job import Job
+
+T = TypeVar("T")
+
+
+@dataclass(frozen=True)
+class Part(Generic[T]):
+    """A piece of work that stays in one job."""
+
+    name: str
+    work: T
+    seconds: float
+    # Only parts of one kind share a job.
+    kind: Hashable = None
+
+
+class Packer:
+    def __init__(self, results: Path, minutes: float) -> None:
+        self.results, self.seconds = results, 60 * minutes
+
+    def pack(
+        self, rule: str, folder: str, parts: Sequence[Part[T]], build: Callable[[str, list[T]], Job]
+    ) -> list[tuple[Job, list[T]]]:
+        """The jobs `folder/part-N`, each with its work. A finished job whose key still holds keeps its parts."""
+        left, packed = {part.name: part for part in sorted(parts, key=lambda part: part.name)}, {}
+
+        def job_of(name: str, own: list[Part[T]]) -> tuple[Job, list[T]]:
+            job = build(name, work := [part.work for part in own])
+            job.parts = [part.name for part in own]
+            return job, work
+
+        for path in sorted((self.results / "jobs" / rule / folder).glob("part-*.json")):
+            manifest, name = find_manifest(path), f"{folder}/{path.stem}"
+            if manifest and manifest.parts and left.keys() >= set(manifest.parts):
+                own = [left[part] for part in manifest.parts]
+                if len({part.kind for part in own}) == 1 and (same := job_of(name, own))[0].key == manifest.key:
+                    packed[name] = same
+                    for part in own:
+                        del left[part.name]
+        unused = (name for number in count() if (name := f"{folder}/part-{number}") not in packed)
+        for own, name in zip(self._shares(list(left.values())), unused, strict=False):
+            packed[name] = job_of(name, own)
+        return [packed[name] for name in sorted(packed)]
+
+    def _shares(self, parts: list[Part[T]]) -> Iterator[list[Part[T]]]:
+        """Runs of neighbours, of about equal time."""
+        by_kind, shares = defaultdict(list), defaultdict(list)
+        for part in parts:
+            by_kind[part.kind].append(part)
+        for kind, own in by_kind.items():
+            ends = list(accumulate(part.seconds for part in own))
+            jobs = max(1, round(ends[-1] / self.seconds))
+            for part, end in zip(own, ends, strict=True):
+                shares[kind, int(jobs * (end - part.seconds / 2) / ends[-1])].append(part)
+        return iter(shares.values())

@@ -2,15 +2,18 @@
 
 import json
 import math
+import os
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+import yaml
 
 from azulejo.collection.align import Photo
 from azulejo.collection.row import Row
@@ -39,6 +42,37 @@ def real_tiles(side: int = 128) -> list[tuple[Row, Picture]]:
         photo, quad = Photo(row.image), np.array(row.corners)
         tiles.append((row, photo.cut(quad, photo.tile_size(quad, side))))
     return tiles
+
+
+class Run(NamedTuple):
+    output: str
+    seconds: float
+    # Of its largest process.
+    peak_mb: float
+
+    def __str__(self) -> str:
+        return f"{self.seconds:.1f} s, {self.peak_mb:.0f} MB"
+
+
+def command(folder: Path, program: str, *arguments: object) -> Run:
+    """Run a program of this environment as a user would, and stop if it fails."""
+    started, programs = time.perf_counter(), Path(sys.executable).parent
+    environment = os.environ | {"PATH": f"{programs}{os.pathsep}{os.environ['PATH']}"}
+    with tempfile.TemporaryFile("w+") as output:
+        words = [str(programs / program), *map(str, arguments)]
+        process = subprocess.Popen(words, cwd=folder, stdout=output, stderr=output, env=environment)
+        _, status, usage = os.wait4(process.pid, 0)
+        output.seek(0)
+        run = Run(output.read(), time.perf_counter() - started, usage.ru_maxrss / 1024)
+    if status:
+        sys.exit(run.output)
+    return run
+
+
+def snakemake(folder: Path, config: dict[str, Any], *arguments: object) -> Run:
+    """With these settings laid over the default config."""
+    (folder / "study.yaml").write_text(yaml.safe_dump(config, sort_keys=False))
+    return command(folder, "snakemake", "-s", ROOT / "Snakefile", *arguments, "--configfile", "study.yaml")
 
 
 def in_turn(sides: dict[str, Callable[[], Any]], rounds: int = 1) -> tuple[dict[str, float], dict[str, Any]]:

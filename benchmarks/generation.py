@@ -9,6 +9,7 @@ Each is the study's img2img with a LoRA, or with --text2img its text2img. Loadin
 """
 
 import argparse
+import sys
 import tempfile
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -88,7 +89,7 @@ def run(row: str, model: Path, side: int, count: int, text2img: bool, scratch: P
         best = int(min(trials, key=lambda size: trials[size] / int(size)))
         sides[f"stock in batches of {best}"] = theirs(best)
     seconds, drawn = in_turn(sides)
-    if row == "gpu":
+    if "--compiled" in sys.argv and row != "sd15":
         pipeline.unet = torch.compile(pipeline.unet)
         theirs(best, seeds[:best])()
         seconds |= in_turn({"stock batched and compiled": theirs(best)})[0]
@@ -110,6 +111,7 @@ def main() -> None:
     parser.add_argument("--side", type=int)
     parser.add_argument("--seeds", type=int)
     parser.add_argument("--text2img", action="store_true")
+    parser.add_argument("--compiled", action="store_true", help="also time stock in batches under torch.compile")
     parser.add_argument("--json", action="store_true")
     given = parser.parse_args()
     side, count, device = ROWS[given.row]

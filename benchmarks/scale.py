@@ -4,10 +4,7 @@ Tiles go through Snakemake itself, as far as `collect`. Embedding and generation
 every image, so the steps that see all images at once are timed on made-up features.
 """
 
-import os
 import re
-import subprocess
-import sys
 import tempfile
 import time
 import tracemalloc
@@ -15,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from common import ROOT
+from common import snakemake
 from PIL import Image
 
 from azulejo.metrics.catalog import MEASURES
@@ -26,27 +23,7 @@ from azulejo.metrics.space import fit_space
 from azulejo.metrics.summary import summarise
 from azulejo.pocket.painter.tile import paint, random_design
 
-
-def snakemake(folder: Path, *arguments: str) -> tuple[str, str]:
-    """Its output, and its time and peak memory in words."""
-    started, bin_folder = time.perf_counter(), Path(sys.executable).parent
-    command: list[str | Path] = [
-        bin_folder / "snakemake",
-        "-s",
-        ROOT / "Snakefile",
-        *arguments,
-        "--config",
-        "annotations=sheet.csv",
-        "results=results",
-    ]
-    with (folder / "output.txt").open("w") as output:
-        environment = os.environ | {"PATH": f"{bin_folder}{os.pathsep}{os.environ['PATH']}"}
-        process = subprocess.Popen(command, cwd=folder, stdout=output, stderr=output, env=environment)
-        _, status, usage = os.wait4(process.pid, 0)
-    text = (folder / "output.txt").read_text()
-    if status:
-        sys.exit(text)
-    return text, f"{time.perf_counter() - started:.1f} s, {usage.ru_maxrss / 1024:.0f} MB"
+CONFIG = {"annotations": "sheet.csv", "results": "results"}
 
 
 def tiles(count: int, folder: Path) -> None:
@@ -61,14 +38,14 @@ def tiles(count: int, folder: Path) -> None:
             f"{number}.jpg,4 5 150 3 155 152 2 156,{'reference' if number < 2 else 'test' if number < 20 else 'train'}"
         )
     (folder / "sheet.csv").write_text("\n".join(lines[:-50]))
-    aligned = snakemake(folder, "-c2", "results/tiles.parquet")[1]
-    snakemake(folder, "-n")
-    planned = snakemake(folder, "-n")[1]
+    aligned = snakemake(folder, CONFIG, "-c2", "results/tiles.parquet")
+    snakemake(folder, CONFIG, "-n")
+    planned = snakemake(folder, CONFIG, "-n")
     before = {path: path.stat().st_mtime_ns for path in folder.glob("results/tiles/*")}
     (folder / "sheet.csv").write_text("\n".join(lines))
-    output, added = snakemake(folder, "-c2", "results/tiles.parquet")
+    added = snakemake(folder, CONFIG, "-c2", "results/tiles.parquet")
     written = sum(before.get(path) != path.stat().st_mtime_ns for path in folder.glob("results/tiles/*"))
-    jobs = len(re.findall(r"rule align_\w+:", output))
+    jobs = len(re.findall(r"rule align_\w+:", added.output))
     print(
         f"{count} tiles: aligning {aligned}; -n {planned}; 50 more: {written} aligned in {jobs} jobs, {added}",
         flush=True,

@@ -14,6 +14,8 @@ rule generate:
         RESULTS / "logs/generate/{share}.log",
     wildcard_constraints:
         share=".+",
+    # The longest jobs start first, so that short ones can fill the end.
+    priority: 5
     conda:
         ENV
     threads: THREADS

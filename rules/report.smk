@@ -2,13 +2,10 @@ drawing = study.jobs_of("figures")
 
 
 rule figures:
-    """Draw Figures 3 and 4, the style gap and the plates."""
+    """Draw Figures 3 and 4, the style gap and the ranking."""
     input:
         drawing.due,
-        **{
-            name: RESULTS / f"{name}.parquet"
-            for name in ("tiles", "metrics", "csci", "style_gap", "summary", "real_values", "ranking")
-        },
+        **{name: RESULTS / f"{name}.parquet" for name in ("csci", "style_gap", "summary", "real_values", "ranking")},
         space=RESULTS / "style_space.json",
     output:
         [RESULTS / f"figures/{name}.pdf" for name in FIGURES],
@@ -31,6 +28,35 @@ rule figures:
         "../workflow/scripts/figures.py"
 
 
+plating = study.jobs_of("plates")
+
+
+rule plates:
+    """Set the references beside what the methods made of them, in figures/."""
+    input:
+        plating.due,
+        tiles=RESULTS / "tiles.parquet",
+        metrics=RESULTS / "metrics.parquet",
+        space=RESULTS / "style_space.json",
+    output:
+        manifest=RESULTS / "jobs/plates/study.json",
+    log:
+        RESULTS / "logs/plates.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        **ON_CPU,
+        gpu=0,
+        mem_mb=plating.memory,
+        runtime=plating.minutes,
+    params:
+        settings=plating.settings,
+        ticket=plating.ticket,
+    script:
+        "../workflow/scripts/plates.py"
+
+
 reporting = study.jobs_of("report")
 
 
@@ -40,6 +66,7 @@ rule report:
         reporting.due,
         tables=[RESULTS / f"{name}.parquet" for name in ("tiles", "metrics", "copies", *TABLES)],
         figures=[RESULTS / f"figures/{name}.png" for name in FIGURES],
+        plates=RESULTS / "jobs/plates/study.json",
         space=RESULTS / "style_space.json",
         losses=reporting.files("training", "loss.json"),
         validations=reporting.manifests("validations"),

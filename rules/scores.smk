@@ -48,6 +48,7 @@ rule features:
         RESULTS / "logs/features/{images}.log",
     wildcard_constraints:
         images=".+/.+",
+    priority: 2
     conda:
         ENV
     threads: THREADS

@@ -5,8 +5,6 @@ from azulejo.steps import figures
 job.run(
     figures.run,
     settings=job.settings,
-    tiles=snakemake.input.tiles,
-    metrics=snakemake.input.metrics,
     csci=snakemake.input.csci,
     style_gap=snakemake.input.style_gap,
     summary=snakemake.input.summary,

@@ -22,7 +22,7 @@ from azulejo.geometry.laying import copy_wedge, surround
 from azulejo.geometry.registration import merge_copies
 
 # All count values in the UNet's first feature map.
-_CPU_VALUES, _WEIGHTS_PER_VALUE = 2**19, 256
+_VALUES_PER_THREAD, _WEIGHTS_PER_VALUE = 2**18, 256
 _BYTES_PER_VALUE = 200
 _MOST_IMAGES = 64
 
@@ -88,7 +88,8 @@ class Generator:
         width, height = self.subject.size
         values = width * height // self.backbone.factor**2 * self.backbone.unet.config.block_out_channels[0]
         if self.backbone.device.type != "cuda":
-            return int(max(1, max(_CPU_VALUES, self.backbone.unet.num_parameters() // _WEIGHTS_PER_VALUE) // values))
+            enough = self.backbone.unet.num_parameters() // _WEIGHTS_PER_VALUE
+            return int(min(max(1, max(_VALUES_PER_THREAD * torch.get_num_threads(), enough) // values), _MOST_IMAGES))
         per_image = values * _BYTES_PER_VALUE * self.backbone.unet.dtype.itemsize // 2
         return int(min(max(1, torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image), _MOST_IMAGES))
 

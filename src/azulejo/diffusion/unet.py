@@ -132,7 +132,7 @@ class Denoiser:
             # All the images of one prompt attend to it as one long sequence.
             queries = block.norm2(tokens).reshape(self.prompts.shape[:2].numel(), -1, tokens.shape[-1])
             tokens = tokens + _attend(block.attn2, queries, *self.keys_and_values[block]).view_as(tokens)
-            tokens = tokens + block.ff(block.norm3(tokens))
+            tokens = _feed_forward(block.ff, block.norm3(tokens)).add_(tokens)
         change = _pointwise(transformer.proj_out, tokens).unflatten(1, features.shape[2:]).permute(0, 3, 1, 2)
         return self._per_prompt(features) + change
 
@@ -154,6 +154,15 @@ def _embed_time(network: Any, timestep: Tensor) -> Tensor:
 def _pointwise(layer: Any, tokens: Tensor) -> Tensor:
     """A linear layer or a 1x1 convolution, on tokens."""
     return functional.linear(tokens, layer.weight.flatten(1), layer.bias)
+
+
+def _feed_forward(network: Any, tokens: Tensor) -> Tensor:
+    """GEGLU with its halves computed apart, as GELU is three times as fast on contiguous memory."""
+    widening, _, narrowing = network.net
+    halves = zip(widening.proj.weight.chunk(2), widening.proj.bias.chunk(2), strict=True)
+    values, gates = (functional.linear(tokens, *half) for half in halves)
+    narrowed: Tensor = narrowing(values.mul_(functional.gelu(gates)))
+    return narrowed
 
 
 def _attend(attention: Any, tokens: Tensor, keys: Tensor, values: Tensor) -> Tensor:

@@ -1,6 +1,7 @@
 """Distances in the style space: to the reference, to its cluster, to the training tiles and to each other."""
 
 from collections.abc import Mapping
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -48,8 +49,9 @@ def to_cluster(space: Space, samples: pd.DataFrame, task: str, cluster: pd.DataF
         near = _mean_parts(space, samples, cluster, design_shares(cluster))
     if valid.sum() > 1:
         among[valid] = _mean_parts(space, samples[valid], samples[valid], np.full(valid.sum(), 1 / (valid.sum() - 1)))
-    table = pd.DataFrame(np.hstack([near, among]), samples.index, CLUSTER_PARTS + INTRA_PARTS)
-    return table.assign(cluster_dist=space.style(near), intra_dist=space.style(among), note=note)
+    columns = dict(zip(CLUSTER_PARTS + INTRA_PARTS, np.hstack([near, among]).T, strict=True))
+    wholes = {"cluster_dist": space.style(near), "intra_dist": space.style(among), "note": note}
+    return pd.DataFrame(columns | wholes, samples.index)
 
 
 def nearest(space: Space, samples: pd.DataFrame, tiles: pd.DataFrame) -> pd.DataFrame:
@@ -65,26 +67,24 @@ def add_distances(
     images: pd.DataFrame, tiles: pd.DataFrame, space: Space, trained_on: Mapping[str, list[str]]
 ) -> pd.DataFrame:
     """The metrics table, from the features of images and tiles. `trained_on` has each LoRA's tile ids."""
-    cells = []
-    for _, samples in images.groupby([*CELL, "run"], dropna=False, sort=False):
-        task, reference = samples["task"].iloc[0], samples["reference"].iloc[0]
-        own = np.full((len(samples), len(PARTS)), np.nan)
+    clusters, cells = cache(partial(cluster_of, tiles)), []
+    own = np.full((len(images), len(PARTS)), np.nan)
+    for reference, places in images.groupby("reference").indices.items():
         if reference in tiles.index:
-            own = _mean_parts(space, samples, tiles.loc[[reference]], np.ones(1))
-        if not space.usable:
-            own[:, 0] = np.nan
-        direct = {f"{part}_dist": column for part, column in zip(PARTS, own.T, strict=True)}
-        cells.append(
-            to_cluster(space, samples, task, cluster_of(tiles, task, reference)).assign(
-                **direct, style_dist=space.style(own)
-            )
-        )
+            own[places] = _mean_parts(space, images.iloc[places], tiles.loc[[reference]], np.ones(1))
+    if not space.usable:
+        own[:, 0] = np.nan
+    direct = pd.DataFrame(own, images.index, [f"{part}_dist" for part in PARTS]).assign(style_dist=space.style(own))
+    for (task, _, reference, *_), samples in images.groupby([*CELL, "run"], dropna=False, sort=False):
+        cells.append(to_cluster(space, samples, str(task), clusters(task, reference)))
     training = tiles[tiles["role"] == "train"]
     memorised = [
         nearest(space, samples, tiles[tiles.index.isin(trained_on[str(lora)])] if lora in trained_on else training)
         for lora, samples in images.groupby("lora")
     ]
-    return images.drop(columns=list(PARTS)).join([pd.concat(cells), pd.concat(memorised)]).assign(space=space.id)
+    return (
+        images.drop(columns=list(PARTS)).join([pd.concat(cells), direct, pd.concat(memorised)]).assign(space=space.id)
+    )
 
 
 def _mean_parts(space: Space, samples: pd.DataFrame, others: pd.DataFrame, shares: Array) -> Array:

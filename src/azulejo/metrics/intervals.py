@@ -40,16 +40,25 @@ class Estimate:
 
 def by_unit(images: pd.DataFrame, column: str, pooled: bool) -> pd.DataFrame:
     """Means of the finite values, with a row per unit and a column per training run."""
-    known = images[np.isfinite(images[column].to_numpy(float))]
-    unit = known["reference"] if pooled else known["image" if known["seed"].isna().any() else "seed"]
-    return known[column].groupby([unit, known["run"]]).mean().unstack()
+    values = images[column].to_numpy(float)
+    known = np.isfinite(values)
+    unit = "reference" if pooled else "image" if images["seed"].isna().to_numpy()[known].any() else "seed"
+    # A study has a thousand of these small tables, on which grouping in pandas takes seconds.
+    (units, rows), (runs, columns) = (
+        np.unique(images[name].array[known].to_numpy(), return_inverse=True) for name in (unit, "run")
+    )
+    sums, counts = np.zeros((2, len(units), len(runs)))
+    np.add.at(sums, (rows, columns), values[known])
+    np.add.at(counts, (rows, columns), 1)
+    return pd.DataFrame(sums / np.where(counts, counts, np.nan), units, runs)
 
 
 def estimate(units: pd.DataFrame) -> Estimate:
     """The mean of a units-by-runs table, with both as random effects (Satterthwaite 1946)."""
-    values = units.dropna().to_numpy(float)
+    cells = units.to_numpy(float)
+    values, partly_known = cells[~np.isnan(cells).any(1)], cells[~np.isnan(cells).all(1)]
     rows, runs = values.shape
-    mean = float(units.mean(axis=1).mean()) if len(units) else np.nan
+    mean = float(np.nanmean(partly_known, axis=1).mean()) if len(partly_known) else np.nan
     if rows < 2:
         return Estimate(mean)
     between_units = float(values.mean(1).var(ddof=1) / rows)
@@ -68,10 +77,11 @@ def difference(first: pd.DataFrame, second: pd.DataFrame, paired: bool) -> Estim
     if not paired or first.empty or second.empty:
         one, other = estimate(first), estimate(second)
         return independent_sum(one.mean - other.mean, [one, other])
-    units = first.index.intersection(second.index)
+    if not first.index.equals(second.index):
+        first, second = first.align(second, "inner", axis=0)
     if 1 not in (first.shape[1], second.shape[1]):
         first, second = first.align(second, "inner", axis=1)
-    return estimate(pd.DataFrame(first.loc[units].to_numpy() - second.loc[units].to_numpy()))
+    return estimate(pd.DataFrame(first.to_numpy() - second.to_numpy()))
 
 
 def independent_sum(mean: float, terms: list[Estimate]) -> Estimate:

@@ -49,9 +49,9 @@ def scopes(metrics: pd.DataFrame, tau: float, by: Sequence[str]) -> Iterator[tup
 
 
 def _numbers(samples: pd.DataFrame, measure: str, pooled: bool) -> dict[str, float]:
-    values, units = samples[column_of(measure)], by_unit(samples, column_of(measure), pooled)
+    values, units = samples[column_of(measure)].to_numpy(float), by_unit(samples, column_of(measure), pooled)
     found, finite = estimate(units), values[np.isfinite(values)]
-    mean, deviation, interval = found.mean if len(finite) else np.inf, finite.std(), found.interval
+    mean, deviation, interval = found.mean if len(finite) else np.inf, pd.Series(finite).std(), found.interval
     if measure == "csci":
         mean, deviation, interval = np.exp(mean), np.nan, interval if pooled or len(units) > 2 else (np.nan, np.nan)
     with np.errstate(over="ignore"):

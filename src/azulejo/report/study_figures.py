@@ -5,7 +5,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
@@ -105,29 +104,10 @@ def ranking_panels(ranking: pd.DataFrame, look: Look) -> Figure:
             for row in fitted.itertuples()
         ]
         ranks = fitted.assign(weights=names).pivot_table("rank", "method", "weights", sort=False)
-        sns.heatmap(
-            ranks.rename(look.names.method),
-            annot=True,
-            cmap="Blues_r",
-            cbar=False,
-            linewidths=1,
-            xticklabels=True,
-            ax=by_weights,
-        )
-        by_weights.set(
-            title=f"{task}: rank by CSCI (1 is highest)", xlabel="weights of texture, colour and semantics", ylabel=""
-        )
-        by_weights.tick_params(rotation=0, labelsize=7)
-        sns.lineplot(
-            own[own["in_use"]],
-            x="tau_factor",
-            y="csci",
-            hue="method",
-            palette=palette,
-            marker="o",
-            legend=False,
-            ax=by_tau,
-        )
+        _rank_grid(by_weights, ranks.rename(look.names.method))
+        by_weights.set(title=f"{task}: rank by CSCI (1 is highest)", xlabel="weights of texture, colour and semantics")
+        for method, line in own[own["in_use"]].groupby("method", sort=False):
+            by_tau.plot(line["tau_factor"], line["csci"], "o-", color=palette[str(method)], markersize=4)
         factors = own["tau_factor"].unique()
         by_tau.set(xscale="log", xlabel="tau, as a multiple of its value", ylabel="CSCI", ylim=(0, 1))
         by_tau.set_xticks(factors, [f"{factor:g}" for factor in factors])
@@ -147,6 +127,18 @@ def loss_curve(losses: list[float], checked_steps: list[int], validation_losses:
         panel.plot(checked_steps, validation_losses, "o-", color=COLOURS[5])
         panel.set(title="Validation designs", xlabel="checkpoint (0 is without the LoRA)", xticks=checked_steps)
     return figure
+
+
+def _rank_grid(axes: Axes, ranks: pd.DataFrame) -> None:
+    rows, columns = ranks.shape
+    axes.pcolormesh(range(columns), range(rows), ranks, cmap="Blues_r", vmin=1, vmax=max(2, rows), edgecolors="white")
+    for (row, column), rank in np.ndenumerate(ranks):
+        axes.text(
+            column, row, f"{rank:g}", ha="center", va="center", color="white" if rank <= (rows + 1) / 2.5 else INK
+        )
+    axes.set_xticks(range(columns), ranks.columns, size=7)
+    axes.set_yticks(range(rows), ranks.index, size=7)
+    axes.set(frame_on=False, ylim=(rows - 0.5, -0.5))
 
 
 def _measure_panel(

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
-from matplotlib import font_manager
+from matplotlib import font_manager, style
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
@@ -21,18 +21,24 @@ from azulejo.report.labels import CONTROLS, Names
 COLOURS = ("#E69F00", "#56B4E9", "#009E73", "#CC79A7", "#0072B2", "#D55E00", "#F0E442", "#332288", "#882255")
 INK = "#222222"
 _GREYS = dict(zip(CONTROLS, ("#4d4d4d", "#8c8c8c", "#c8c8c8", INK, INK), strict=True))
+_FORMATS: dict[str, dict[str, Any]] = {
+    "pdf": {"metadata": {"CreationDate": None}},
+    "png": {"pil_kwargs": {"compress_level": 3}},
+}
 _CJK_FONTS = ("Noto Sans CJK TC", "Noto Sans CJK SC", "PingFang HK", "Arial Unicode MS", "WenQuanYi Zen Hei")
 
-sns.set_theme(
-    context="paper",
-    style="ticks",
-    rc={
-        "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in font_manager.get_font_names())],
-        "axes.spines.top": False,
-        "axes.spines.right": False,
-        "pdf.fonttype": 42,
-        "text.parse_math": False,
-    },
+style.use(
+    [
+        "seaborn-v0_8-ticks",
+        "seaborn-v0_8-paper",
+        {
+            "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in font_manager.get_font_names())],
+            "axes.spines.top": False,
+            "axes.spines.right": False,
+            "pdf.fonttype": 42,
+            "text.parse_math": False,
+        },
+    ],
 )
 
 
@@ -79,19 +85,22 @@ class Look:
 
     def save(self, figure: Figure, stem: Path) -> list[Path]:
         # The footer goes below the figure's own area. A legend would follow the growing edge onto it.
-        figure.draw_without_rendering()
-        figure.set_layout_engine("none")
+        FigureCanvasAgg(figure)
+        if layout := figure.get_layout_engine():
+            layout.execute(figure)
+        # With any engine, even the idle one, saving would lay the figure out again.
+        figure.set_layout_engine(None)
         for key in figure.legends:
             key.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
         figure.text(1, -0.08 / figure.get_figheight(), self.footer, ha="right", va="top", size=6, color="#555555")
-        return save_figure(figure, stem, bbox_inches="tight")
+        return save_figure(figure, stem, bbox_inches=figure.get_tightbbox().padded(0.1))
 
 
 def save_figure(figure: Figure, stem: Path, dpi: int = 200, **options: Any) -> list[Path]:
     files = []
-    for kind, metadata in (("pdf", {"CreationDate": None}), ("png", {})):
+    for kind, own in _FORMATS.items():
         content = io.BytesIO()
-        figure.savefig(content, format=kind, dpi=dpi, metadata=metadata, **options)
+        figure.savefig(content, format=kind, dpi=dpi, **own, **options)
         files.append(write_bytes(stem.with_name(f"{stem.name}.{kind}"), content.getvalue()))
     return files
 
@@ -111,25 +120,13 @@ def bars(axes: Axes, table: pd.DataFrame, palette: dict[str, str], groups: list[
         [name for name in palette if name in set(table["method"])],
     )
     finite = table.replace(np.inf, np.nan)
-    sns.barplot(
-        finite,
-        x="group",
-        y="mean",
-        hue="method",
-        order=groups,
-        hue_order=methods,
-        palette=palette,
-        dodge=True,
-        errorbar=None,
-        saturation=1,
-        legend=False,
-        ax=axes,
-    )
     places = table["group"].map(groups.index) + 0.8 * ((table["method"].map(methods.index) + 0.5) / len(methods) - 0.5)
+    axes.bar(places, finite["mean"], 0.8 / len(methods), color=list(table["method"].map(palette)), edgecolor="white")
     axes.vlines(places, finite["low"], finite["high"], color=INK, linewidth=0.9)
     for place in places[np.isinf(table["mean"])]:
         axes.text(place, 0.9, "∞", ha="center", transform=axes.get_xaxis_transform())
-    axes.set(xlabel="", ylabel="")
+    axes.set_xticks(range(len(groups)), groups)
+    axes.set_xlim(-0.5, len(groups) - 0.5)
 
 
 def blank(axes: Axes, reason: str) -> None:

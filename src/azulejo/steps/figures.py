@@ -1,4 +1,4 @@
-"""Draw Figures 3 and 4, the plates, the style gap, the ranking's sensitivity and the user's own measures."""
+"""Draw Figures 3 and 4, the style gap, the ranking's sensitivity and the user's own measures."""
 
 from pathlib import Path
 
@@ -7,16 +7,13 @@ from azulejo.metrics.catalog import include_own, shown_in
 from azulejo.metrics.space import load_space
 from azulejo.report import study_figures
 from azulejo.report.gap_figure import gap_panels
-from azulejo.report.plates import plate
-from azulejo.report.style import Look, save_figure
+from azulejo.report.style import Look
 from azulejo.steps.contract import Done
-from azulejo.steps.settings.scoring import Illustrating
+from azulejo.steps.settings.scoring import Summarising
 
 
 def run(
-    settings: Illustrating,
-    tiles: Path,
-    metrics: Path,
+    settings: Summarising,
     csci: Path,
     style_gap: Path,
     summary: Path,
@@ -37,9 +34,4 @@ def run(
     }
     if settings.measures:
         figures["own_measures"] = study_figures.own_panels(means, real, shown_in("own"), look)
-    files = [file for stem, figure in figures.items() for file in look.save(figure, folder / stem)]
-    images, collection = read_parquet(metrics), read_parquet(tiles).set_index("id")
-    for task in images.loc[images["seed"].notna(), "task"].unique():
-        drawn = plate(images, collection, task, settings.plates, folder.parent, look)
-        files += save_figure(drawn, folder / f"plate_{task}", dpi=300)
-    return Done(files)
+    return Done([file for stem, figure in figures.items() for file in look.save(figure, folder / stem)])

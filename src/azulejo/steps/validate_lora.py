@@ -73,9 +73,8 @@ def _try(
             subjects = [Subject(prompt, (settings.size,) * 2) for prompt in settings.prompts]
             with effort.timing(len(subjects) * settings.sampling.cost_at(None) + 8 * len(examples)):
                 losses += [validation_loss(backbone, examples)] if examples else []
-                rows[f"after step {step}" if step else "without the LoRA"] = [
-                    Generator(backbone, subject, settings.sampling, Guides()).draw([seed])[0]
-                    for seed, subject in enumerate(subjects)
-                ]
-            del backbone
+                generator = Generator(backbone, subjects[0], settings.sampling, Guides())
+                drawn = generator.draw_all(range(len(subjects)), subjects, machine.batch_size)
+                rows[f"after step {step}" if step else "without the LoRA"] = list(drawn)
+            del backbone, generator, drawn
     return contact_sheet(rows, side=min(settings.size, 256)), losses

@@ -66,12 +66,7 @@ class Compute(Strict):
     model_memory_mb: int = Field(default=2000, ge=100)
     encoder_memory_mb: int = Field(default=3000, ge=100)
     seconds_per_step: float = Field(default=0.06, gt=0)
-    job_minutes: float | None = Field(default=None, gt=0)
-
-    @property
-    def minutes_per_job(self) -> float:
-        """A GPU is worth a long stay, while a laptop's cores fill only with many jobs."""
-        return self.job_minutes or (30 if self.device == "gpu" else 2)
+    job_minutes: float = Field(default=30, gt=0)
 
 
 class Cluster(Strict):

@@ -66,7 +66,7 @@ def first_seed(reference: str) -> int:
 class Images:
     def __init__(self, config: Config, tiles: Tiles, sources: Sources, adapters: Adapters) -> None:
         self.config, self.tiles, self.sources, self.adapters = config, tiles, sources, adapters
-        self.packer = Packer(Path(config.results), config.compute.minutes_per_job)
+        self.packer = Packer(Path(config.results), config.compute)
         self.measurer, self.joining = Measurer(config, sources, self.packer), joining(config, tiles)
         self.generated_by: dict[str, list[Job]] = {}
         self.measured_by: dict[Job, Measurement] = {}

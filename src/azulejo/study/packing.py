@@ -1,5 +1,6 @@
 """Sharing work out among few jobs, as each pays for a place in the queue, its imports and its models."""
 
+import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
@@ -8,9 +9,12 @@ from pathlib import Path
 from typing import Generic, TypeVar
 
 from azulejo.files.manifest import find_manifest
+from azulejo.study.config import Compute
 from azulejo.study.job import Job
 
 T = TypeVar("T")
+# Estimated seconds of work that are worth a job's start.
+_SHORTEST = 120
 
 
 @dataclass(frozen=True)
@@ -25,8 +29,9 @@ class Part(Generic[T]):
 
 
 class Packer:
-    def __init__(self, results: Path, minutes: float) -> None:
-        self.results, self.seconds = results, 60 * minutes
+    def __init__(self, results: Path, compute: Compute) -> None:
+        self.results, self.longest = results, 60 * compute.job_minutes
+        self.cores = 1 if compute.device == "gpu" else os.cpu_count() or 1
 
     def pack(
         self, rule: str, folder: str, parts: Sequence[Part[T]], build: Callable[[str, list[T]], Job]
@@ -53,13 +58,13 @@ class Packer:
         return [packed[name] for name in sorted(packed)]
 
     def _shares(self, parts: list[Part[T]]) -> Iterator[list[Part[T]]]:
-        """Runs of neighbours, of about equal time."""
+        """Runs of neighbours, of about equal time: enough to keep jobs short and, with no GPU, to fill the cores."""
         by_kind, shares = defaultdict(list), defaultdict(list)
         for part in parts:
             by_kind[part.kind].append(part)
         for kind, own in by_kind.items():
             ends = list(accumulate(part.seconds for part in own))
-            jobs = max(1, round(ends[-1] / self.seconds))
+            jobs = max(1, round(ends[-1] / self.longest), min(self.cores, round(ends[-1] / _SHORTEST)))
             for part, end in zip(own, ends, strict=True):
                 shares[kind, int(jobs * (end - part.seconds / 2) / ends[-1])].append(part)
         return iter(shares.values())

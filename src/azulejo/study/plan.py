@@ -1,6 +1,6 @@
 """The main study as jobs, from the config and the sheet alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from azulejo.collection.check import check
@@ -67,17 +67,12 @@ class Plan:
         self.copy_check = self._copy_check(contenders, load)
         scored = self.needs_for_scoring(measured) | {"metrics": [self.distances], "copies": [self.copy_check]}
         self.aggregate = Job("aggregate", "study", self.summarising, scored, load=load)
-        stems = ["own_measures"] * bool(config.measures) + [
-            f"plate_{task}" for task in dict.fromkeys(one.task for one in sets)
-        ]
-        self.illustrating = Illustrating(**self.summarising.model_dump(), plates=self._plates())
-        self.figures = Job(
-            "figures",
-            "study",
-            self.illustrating,
-            {"tables": [collect, self.distances, self.aggregate]},
-            files=[f"figures/{stem}.{kind}" for stem in stems for kind in ("pdf", "png")],
-            load=1,
+        own = _figure_files(["own_measures"] * bool(config.measures))
+        self.figures = Job("figures", "study", self.summarising, {"tables": [self.aggregate]}, files=own, load=1)
+        self.illustrating = Illustrating(**self.summarising.model_dump(), plates=self._plate_seeds())
+        plates = _figure_files(dict.fromkeys(f"plate_{one.task}" for one in sets))
+        self.plates = Job(
+            "plates", "study", self.illustrating, {"tables": [collect, self.distances]}, files=plates, load=1
         )
         self.restorations = list(self._restorations())
 
@@ -96,8 +91,8 @@ class Plan:
 
     def report(self, sections: list[Job]) -> Job:
         trainings = [one.training for name in self.loras for one in self.adapters.planned[name] if one.training]
-        needs = self.real | {"tables": [self.distances, self.aggregate, self.copy_check], "figures": [self.figures]}
-        needs |= {"restorations": self.restorations, "training": trainings}
+        needs = self.real | {"tables": [self.distances, self.aggregate, self.copy_check]}
+        needs |= {"figures": [self.figures, self.plates], "restorations": self.restorations, "training": trainings}
         first_runs = {name: self.adapters.planned[name][0].training for name in self.loras}
         needs["validations"] = [self.adapters.validation(name, job) for name, job in first_runs.items() if job]
         design = self.config.model_dump(mode="json", include=_DESCRIBED) | {"size": self.config.backbone.size}
@@ -143,7 +138,7 @@ class Plan:
             tiles=tile_labels(self.tiles.references),
         )
 
-    def _plates(self) -> dict[str, int | None]:
+    def _plate_seeds(self) -> dict[str, int | None]:
         plates, marked = self.config.plates, [row.id for row in self.tiles.references]
         if unknown := {*plates.references, *plates.seeds} - set(marked):
             raise InputError(f"config: plates: '{min(unknown)}' is no marked reference")
@@ -218,3 +213,7 @@ class Plan:
                 prefixes=(f"{settings.folder}/",),
                 load=100,
             )
+
+
+def _figure_files(stems: Iterable[str]) -> list[str]:
+    return [f"figures/{stem}.{kind}" for stem in stems for kind in ("pdf", "png")]

@@ -15,7 +15,7 @@ from azulejo.files.store import Store
 # The rules whose files are numbers that someone may quote.
 _SUMMARIES = (
     *("ingest", "collect", "style_space", "distances", "aggregate", "figures", "report", "provenance"),
-    *("experiment", "rating_page", "ratings", "copy_check"),
+    *("experiment", "rating_page", "ratings", "copy_check", "plates"),
 )
 # Those that no study reads, or that list no file.
 _APART = ("fetch", "pretrain", "try_models")

@@ -41,6 +41,7 @@ from azulejo.steps import align
 from azulejo.steps.lessons import as_examples
 from azulejo.steps.measures import Request, measure_all
 from azulejo.steps.tile import Tile
+from azulejo.study.job import closure
 from azulejo.study.plan import Plan
 from azulejo.study.planner import Planner
 
@@ -118,7 +119,7 @@ def draw(plan: Plan, tiles: dict[str, Tile], out: Path, batched: bool) -> Rows:
         Image.fromarray(picture).save(out / image)
         rows.append(labels | {"image": image, "run": 0, "lora": "", "joined": labels["reference"] in joining})
 
-    jobs = dict.fromkeys(job for own in plan.images.generated_by.values() for job in own)
+    jobs = [job for job in closure([plan.distances]) if job.rule == "generate"]
     for job in sorted(jobs, key=lambda job: bool(job.adapter)):
         if job.adapter and job.adapter.training and not hasattr(pipeline.unet, "peft_config"):
             lesson = job.adapter.training.settings

@@ -102,6 +102,13 @@ class Folder:
         """Changes whenever a file is written again, even with the same bytes."""
         return {path: (path.stat().st_ino, path.stat().st_mtime_ns) for path in self.results.glob(pattern)}
 
+    def methods_drawn(self, *arguments):
+        """Run it, and return the methods and controls that got a new image."""
+        before = self.stamps("images/**/*.png")
+        self.run(*arguments)
+        new = self.stamps("images/**/*.png").items() - before.items()
+        return {path.relative_to(self.results).parts[2] for path, _ in new}
+
     def run(self, *arguments, prepare=None):
         """The labels of the jobs that ran."""
         return jobs_in(self.snakemake(*arguments, "-c1", prepare=prepare))

@@ -78,8 +78,7 @@ def test_a_model_is_fetched_once_and_again_at_its_recorded_commit(least, hub, tm
     hub.head, hub.commits_asked = "b" * 40, []
     assert not least.planned()
     least.configure(methods={"plain": {}})
-    jobs = jobs_in(least.snakemake("-c2", "--until", "features", cold=True))
-    assert {job.split("/")[1] for job in jobs if "features/" in job} == {"plain"}
+    assert "features" in rules(jobs_in(least.snakemake("-c2", "--until", "features", cold=True)))
     assert set(hub.commits_asked) == {"a" * 40}
 
 

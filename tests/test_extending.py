@@ -54,8 +54,10 @@ def test_an_edited_script_reruns_its_rule_and_a_touched_one_nothing(own):
 
 def test_an_experiment_is_a_module_and_a_rule(own):
     arguments = follow(own, "An experiment")
-    jobs = jobs_in(own.snakemake(*arguments))
-    assert {job.split("/")[2] for job in jobs if job.startswith("generate/")} == {"weaker"}
+    before = own.stamps("images/**/*.png")
+    own.snakemake(*arguments)
+    new = own.stamps("images/**/*.png").items() - before.items()
+    assert {path.relative_to(own.results).parts[2] for path, _ in new} == {"weaker"}
     assert list(own.table("experiments/half_lora/means")["method"]) == ["lora", "weaker"]
     assert "It acts at 0.5." in (own.results / "report/index.html").read_text()
     module = own.path / "workflow/experiments/half_lora.py"

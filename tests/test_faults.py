@@ -48,12 +48,13 @@ def unfinished(least):
 
 def fail_on_the_third_image():
     draw, calls = Generator.draw, count(1)
-    Generator.draw = lambda generator, seeds: 1 / 0 if next(calls) == 3 else draw(generator, seeds)
+    Generator.draw = lambda *given: 1 / 0 if next(calls) == 3 else draw(*given)
 
 
 def test_generation_keeps_the_images_that_it_finished_and_names_the_cause(unfinished):
     before = unfinished.stamps("images/**/*.png")
-    output = unfinished.snakemake("-c1", check=False, prepare=fail_on_the_third_image)
+    # Validation draws too, and Snakemake may start either first.
+    output = unfinished.snakemake("-c1", "--until", "generate", check=False, prepare=fail_on_the_third_image)
     (log,) = unfinished.results.glob("logs/generate/**/*.log")
     assert all("ZeroDivisionError: division by zero" in text for text in (output, log.read_text()))
     finished = unfinished.stamps("images/**/*.png").items() - before.items()
@@ -64,10 +65,10 @@ def test_generation_keeps_the_images_that_it_finished_and_names_the_cause(unfini
 def fit_one_image_at_a_time():
     draw = Generator.draw
 
-    def limited(generator, seeds):
+    def limited(generator, seeds, subjects):
         if len(seeds) > 1:
             raise torch.OutOfMemoryError("CUDA out of memory")
-        return draw(generator, seeds)
+        return draw(generator, seeds, subjects)
 
     Generator.draw = limited
 
@@ -84,7 +85,7 @@ def fill_the_disk_while_drawing():
         raise OSError(errno.ENOSPC, "No space left on device")
 
     draw = Generator.draw
-    Generator.draw = lambda generator, seeds: setattr(os, "fsync", full) or draw(generator, seeds)
+    Generator.draw = lambda *given: setattr(os, "fsync", full) or draw(*given)
 
 
 def test_a_full_disk_leaves_no_half_written_file(unfinished):

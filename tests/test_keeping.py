@@ -27,7 +27,7 @@ def worked(study):
     logs = [
         path.read_text() for rule in ("train_lora", "generate") for path in study.results.glob(f"logs/{rule}/**/*.log")
     ]
-    return any(re.search("LoRA:|Generated", log) for log in logs)
+    return any(re.search("Trained|Drew", log) for log in logs)
 
 
 @pytest.mark.parametrize("change", ["steps", "tiles"])

@@ -74,3 +74,19 @@ def test_half_precision_draws_nearly_the_same_with_every_guide(backbone, painted
             backbone, subject, SAMPLING, guides, {"tile": load_controlnet(POCKET / "controlnet", backbone)}
         ).draw([0])
     assert np.abs(drawn[0].astype(int) - drawn[1]).mean() < 1
+
+
+@pytest.mark.parametrize("strength", [None, 0.5])
+def test_a_batch_of_several_references_draws_what_each_would_alone(backbone, painted, strength):
+    guides = Guides(shrink=Shrink(), control=[Control(hint="tile")], structure=Structure())
+    networks = {"tile": load_controlnet(POCKET / "controlnet", backbone)}
+    first, second = (
+        Subject(f"{palette} {motif}", (32, 32), "c2", "repeat", painted(motif, side=32, palette=palette), strength)
+        for motif, palette in (("floral", "blue and white"), ("scroll", "green and white"))
+    )
+    seeds, subjects = [1, 2, 1], [first, first, second]
+    together = Generator(backbone, first, SAMPLING, guides, networks).draw(seeds, subjects)
+    for seed, subject, picture in zip(seeds, subjects, together, strict=True):
+        (alone,) = Generator(backbone, subject, SAMPLING, guides, networks).draw([seed])
+        assert np.abs(picture.astype(int) - alone).max() <= 1
+    assert np.abs(together[0].astype(int) - together[2]).mean() > 2

@@ -16,6 +16,7 @@ DOCUMENTED = {
     "restored/floral-01/photo.png": "restore",
     "comparisons.csv": "aggregate",
     "figures/ranking.pdf": "figures",
+    "figures/plate_img2img.pdf": "plates",
     "report/tables/csci.tex": "report",
     "experiments/noise/curves.pdf": "experiment",
     "experiments/user_study/rate.html": "rating_page",
@@ -99,7 +100,7 @@ def test_deleting_all_output_takes_adapters_and_images_too_but_not_the_store(lea
     ]
     assert not list(least.results.glob("lora/**/*.safetensors"))
     least.run()
-    assert "Generated" not in next(least.results.glob("logs/generate/**/*.log")).read_text()
+    assert "Drew" not in next(least.results.glob("logs/generate/**/*.log")).read_text()
 
 
 def test_two_experiments_and_the_default_target_make_one_report(least):

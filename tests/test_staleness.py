@@ -1,27 +1,29 @@
 """Each test changes a copy of a finished study, and asks `snakemake -n` what would run."""
 
 import os
+import re
 import shutil
 
 import pytest
 from PIL import Image
-from studies import POCKET, ROOT, rules
+from studies import POCKET, ROOT, jobs_in, rules
 
-SUMMARIES = {"distances", "aggregate", "figures", "report", "provenance"}
+SUMMARIES = {"distances", "aggregate", "figures", "plates", "report", "provenance"}
 COLLECTION = {"ingest", "collect", "leak_check", "tile_measures", "tile_features", "style_space", "copy_check"}
 MEASURING = {"measures", "features", "copy_check"}
-LORA_METHODS = {"lora", "lora_shrink", "lora_controlnet", "structured"}
 OLD = (1_000_000_000, 1_000_000_000)
 
 
-def methods(jobs, rule):
-    return {job.split("/")[2 if rule == "generate" else 1] for job in jobs if job.startswith(f"{rule}/")}
-
-
 def assert_lora_and_what_follows(jobs):
-    assert methods(jobs, "generate") == methods(jobs, "features") == LORA_METHODS
-    assert rules(jobs) >= SUMMARIES | {"train_lora"}
+    assert {job.split("/")[2] for job in jobs if job.startswith("generate/")} == {"lora-azulejo"}
+    assert rules(jobs) >= SUMMARIES | MEASURING | {"train_lora"}
     assert not rules(jobs) & {"align_reference", "controls"}
+
+
+def embedded(study):
+    """How many pictures went through the encoder in the last run of each job."""
+    logs = "".join(path.read_text() for path in study.results.glob("logs/features/**/*.log"))
+    return sum(map(int, re.findall(r"Worked out (\d+)", logs)))
 
 
 def add_tile(study, painted, role):
@@ -52,6 +54,7 @@ def test_training_tiles(study, painted, change):
     changed = {path.stem for path, _ in tiles.items() ^ study.stamps("tiles/*").items()}
     assert changed == {"new {tile} 澳" if change == "added" else "floral-09"}
     assert study.stamps("images/*/base/**/*.png") == base
+    assert embedded(study) == study.table("metrics").query("lora != ''")["picture"].nunique()
     assert ("floral-09" in set(study.table("tiles")["id"])) == (change != "removed")
 
 
@@ -65,8 +68,10 @@ def test_a_training_caption(study):
 @pytest.mark.parametrize("role", ["reference", "test"])
 def test_a_held_out_tile_of_a_new_design(study, painted, role):
     add_tile(study, painted, role)
-    own = {job for job in study.planned() if job.split("/")[0] not in SUMMARIES | COLLECTION}
-    assert all("new_tile" in job or "held-out" in job for job in own)
+    output = study.snakemake("-n")
+    own = {job for job in jobs_in(output) if job.split("/")[0] not in SUMMARIES | COLLECTION}
+    assert not [job for job in own if (study.results / f"jobs/{job}.json").exists() and "held-out" not in job]
+    assert f"{30 * (role == 'reference')} images are drawn; 60 are kept" in output
     drawing = {"align_reference", "generate", "controls", "measures", "features"}
     assert rules(own) == (drawing if role == "reference" else {"align_tiles"})
 
@@ -76,17 +81,20 @@ def test_a_method_added_and_one_removed(study):
         methods={"both": {"lora": "azulejo", "shrink": {}, "control": [{"hint": "canny"}]}, "lora_shrink": None}
     )
     jobs = study.planned()
-    assert methods(jobs, "generate") == {"both"} and rules(jobs) == SUMMARIES | MEASURING | {"generate"}
-    study.run()
+    assert rules(jobs) == SUMMARIES | MEASURING | {"generate"}
+    assert study.methods_drawn() == {"both"} and embedded(study) == 12
     assert "lora_shrink" not in {*study.table("metrics")["method"], *study.table("csci")["method"]}
     assert "lora_shrink" not in (study.results / "report/index.html").read_text()
 
 
 def test_a_strength(study):
     study.configure(img2img={"strengths": [0.35, 0.5]})
-    jobs = study.planned()
-    assert all("/k0.5-" in job for job in jobs if job.startswith("generate/"))
-    assert rules(jobs) == SUMMARIES | MEASURING | {"generate", "controls"}
+    finished = {
+        path.relative_to(study.results / "jobs").as_posix() for path in study.results.glob("jobs/generate/**/*.json")
+    }
+    output = study.snakemake("-n")
+    assert "30 images are drawn; 60 are kept" in output and not finished & {f"{job}.json" for job in jobs_in(output)}
+    assert rules(jobs_in(output)) == SUMMARIES | MEASURING | {"generate", "controls"}
 
 
 def test_more_samples(study):
@@ -120,8 +128,8 @@ def test_a_photo_replaced_by_an_older_file(study):
     assert not study.planned()
     Image.open(photo).save(photo, quality=60)
     os.utime(photo, OLD)
-    own = {job for job in study.planned() if job.split("/")[0] not in SUMMARIES | COLLECTION}
-    assert all("scroll-02" in job for job in own) and {"align_reference", "generate"} < rules(own)
+    others = study.stamps("images/*/*/floral-01/**/*.png")
+    assert "lora" in study.methods_drawn() and study.stamps("images/*/*/floral-01/**/*.png") == others
 
 
 def test_local_weights_replaced_by_an_older_file(study):
@@ -131,9 +139,12 @@ def test_local_weights_replaced_by_an_older_file(study):
     weights = study.path / "mine/diffusion_pytorch_model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-2] + b"\0\0")
     os.utime(weights, OLD)
-    assert {job.rsplit("/", 3)[0] for job in study.planned() if job.startswith("generate/")} == {
-        "generate/img2img/lora_controlnet"
-    }
+    assert "6 images are drawn; 54 are kept" in study.snakemake("-n")
+
+
+def test_how_work_is_shared_out_reruns_nothing(study):
+    study.configure(compute={"job_minutes": 0.01, "seconds_per_step": 5, "device": "auto"})
+    assert rules(study.planned()) == {"provenance"}
 
 
 def test_metric_code(study, tmp_path):

@@ -6,10 +6,12 @@ import shutil
 import subprocess
 import sys
 
+import numpy as np
 import pandas as pd
 import pytest
 from studies import ROOT, SMALL, Folder, azulejo, jobs_in, rules, save_small_encoder
 
+from azulejo.files.png import read_png
 from azulejo.study.code import code_digest
 from azulejo.study.versions import RECORD
 
@@ -81,15 +83,14 @@ def test_an_upgraded_study_keeps_its_work_and_its_numbers(released, old):
     (copy,) = old.path.glob("before-upgrade-*/**/*.*")
     assert all(path.read_text().endswith("# mine\n") for path in (copy, config, old.path / "rules/mine.smk"))
     assert not (old.path / "workflow/scripts/run_job.py").exists()
-    stamps = old.stamps("images/**/structured/**/*.png")
+    stamps = {path: own for path, own in old.stamps("images/**/*.png").items() if "dropped" not in path.parts}
     output = old.snakemake("-c1")
     jobs = jobs_in(output)
     assert "0 LoRAs train and 0 images are drawn" in output and not rules(jobs) & {
         "train_lora",
         "align_tiles",
     }
-    assert all("/structured/" in job for job in jobs if job.startswith("generate/"))
-    assert costly(old) == costly(released) and old.stamps("images/**/structured/**/*.png") == stamps
+    assert costly(old) == costly(released) and old.stamps("images/**/*.png") == stamps
     for name in (
         "metrics",
         "csci",
@@ -133,7 +134,11 @@ def test_steps_whose_version_was_kept_still_give_the_released_results(released, 
     shutil.rmtree(old.results)
     (old.path / "Snakefile").unlink()
     old.run("--until", "generate")
-    ours, theirs = (
-        {name: own.partition(b"IDAT")[2] or own for name, own in costly(study).items()} for study in (old, released)
-    )
-    assert len(ours) > 60 and ours.items() <= theirs.items()
+    ours, theirs = costly(old), costly(released)
+    assert len(ours) > 60 and ours.keys() <= theirs.keys()
+    for name, content in ours.items():
+        if name.parts[0] == "images":
+            # Sums in another order round otherwise.
+            assert np.abs(read_png(old.results / name).astype(int) - read_png(released.results / name)).max() <= 1
+        else:
+            assert content.rpartition(b"IDAT")[2] == theirs[name].rpartition(b"IDAT")[2]

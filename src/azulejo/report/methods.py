@@ -145,7 +145,7 @@ def _details(method: Mapping[str, Any]) -> str:
             if shrink["from_timestep"] is None
             else f"timesteps from {shrink['from_timestep']} up"
         )
-        parts.append(f"features reduced by {shrink['factor']:g} in {window}")
+        parts.append(f"Deep Shrink{_cite('kohya')} by a factor of {shrink['factor']:g} in {window}")
     parts += [
         f"a {own['hint']} hint{_cite('zhang2023')} at {own['scale']:g} in {' and '.join(own['tasks'])}"
         for own in method["control"]

@@ -118,6 +118,7 @@ def _draw(
                     # A full disk stops the job now, not after the last image.
                     while writes and writes[0].done():
                         writes.pop(0).result()
+            print(f"Drew {len(images)} images of {own[0][0].samples.method}")
         for write in writes:
             write.result()
 

@@ -73,4 +73,5 @@ def _train(
         with effort.timing(2 * steps_left * training.tiles_per_step):
             on_the_way = keep if checkpoints else None
             keep(*train(backbone, examples, training, checkpoint, settings.half_precision, settings.until, on_the_way))
+    print(f"Trained {steps_left} steps on {len(lessons)} tiles")
     checkpoint.path.unlink(missing_ok=True)

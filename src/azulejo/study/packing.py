@@ -14,7 +14,7 @@ from azulejo.study.job import Job
 
 T = TypeVar("T")
 # Estimated seconds of work that are worth a job's start.
-_SHORTEST = 120
+_SHORTEST = 90
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 import json
 
+import cv2
 import numpy as np
 import pocket as benchmark
 import pytest
@@ -30,6 +31,14 @@ def test_the_autoencoder_commutes_with_a_quarter_turn(backbone, painted):
 
     tile = painted("landscape", "none")
     assert torch.allclose(round_trip(move(tile, "rot90")), round_trip(tile).rot90(1, (2, 3)), atol=2e-3)
+
+
+def test_flat_glaze_beside_a_stroke_comes_back_with_no_lattice(backbone):
+    picture = np.full((128, 128, 3), (208, 226, 226), np.uint8)
+    for radius, colour in ((44, (20, 50, 150)), (38, (175, 150, 120))):
+        cv2.circle(picture, (64, 64), radius, colour, -1, cv2.LINE_AA)
+    inside = backbone.round_trip(picture)[44:84, 44:84].astype(np.float32)
+    assert (inside - cv2.blur(inside, (9, 9))).std() < 0.7
 
 
 def test_palette_words_steer_it(backbone):

@@ -9,7 +9,8 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
-from studies import ROOT, SMALL, Folder, azulejo, jobs_in, rules, save_small_encoder
+from safetensors.torch import load_file
+from studies import POCKET, ROOT, SMALL, Folder, azulejo, jobs_in, rules, save_small_encoder
 
 from azulejo.files.png import read_png
 from azulejo.study.code import code_digest
@@ -126,6 +127,17 @@ def test_old_results_in_a_checkout_survive_a_first_run_with_other_settings(relea
     old.configure(training={"steps": 3})
     assert "0 LoRAs train and 0 images are drawn" in old.snakemake("-c1", "everything")
     assert costly(released).items() <= costly(old).items()
+
+
+@pytest.mark.slow
+def test_the_pocket_model_s_new_decoder_costs_no_training(released, old):
+    (old.path / "Snakefile").unlink()
+    shutil.copytree(POCKET, old.path / "data/pocket", dirs_exist_ok=True)
+    output = old.snakemake("-n")
+    assert "0 LoRAs train and 60 images are drawn" in output and "train_lora" not in rules(jobs_in(output))
+    weights = "vae/diffusion_pytorch_model.safetensors"
+    before, now = (load_file(folder / weights) for folder in (released.path / "data/pocket", POCKET))
+    assert {name.split(".")[0] for name in before if not before[name].equal(now[name])} == {"decoder"}
 
 
 @pytest.mark.slow

@@ -9,7 +9,6 @@ import torch
 from diffusers import AutoencoderKL, ControlNetModel, DDIMScheduler, StableDiffusionPipeline, UNet2DConditionModel
 from numpy.typing import NDArray
 from torch import Tensor, nn
-from tqdm import tqdm
 from transformers import CLIPTextModel, CLIPTokenizer
 
 from azulejo.diffusion.checkpoint import Checkpoint
@@ -21,6 +20,7 @@ from azulejo.pocket.corpus import SIZE, design_at
 from azulejo.pocket.fit import fit
 from azulejo.pocket.settings import Recipe
 from azulejo.pocket.text import WIDTH
+from azulejo.progress import progress
 
 _WRAP_MARGIN = 16
 _LEAST_SIGNAL = 0.03
@@ -34,8 +34,8 @@ _SCHEDULES: dict[str, dict[str, Any]] = {
 @torch.no_grad()
 def encode_corpus(pictures: NDArray[np.uint8], vae: Any, recipe: Recipe, path: Path) -> None:
     vae = vae.to(torch.device("cpu"), memory_format=torch.channels_last)
-    latents = []
-    for index, picture in enumerate(tqdm(pictures, mininterval=20)):
+    latents, encoded = [], progress("Pictures encoded", len(pictures))
+    for index, picture in enumerate(pictures):
         margin = _WRAP_MARGIN * (recipe.circular_padding and design_at(index).seamless)
         padded = np.pad(picture, ((margin, margin), (margin, margin), (0, 0)), mode="wrap")
         with torch.autocast("cpu", enabled=recipe.bfloat16):
@@ -43,6 +43,7 @@ def encode_corpus(pictures: NDArray[np.uint8], vae: Any, recipe: Recipe, path: P
         factor = len(padded) // mean.shape[1]
         inside = slice(margin // factor, (margin + SIZE) // factor)
         latents.append(mean[:, inside, inside].half())
+        encoded.update()
     with replacing(path) as scratch:
         torch.save(torch.stack(latents), scratch)
 

@@ -34,8 +34,6 @@ def oriented(width: int) -> Representation:
 
 def constrain(layer: nn.Conv2d, inputs: Representation, outputs: Representation) -> None:
     """Keep the layer equivariant while it trains."""
-    with torch.no_grad():
-        layer.weight *= len(MOVES) ** 0.5
     # A stride of 2 is symmetric only over the 2x2 pixels that it replaces.
     side = 2 if layer.stride[0] == 2 else layer.kernel_size[0]
     parametrize.register_parametrization(layer, "weight", _SymmetricKernel(inputs, outputs, side))

@@ -7,9 +7,9 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
-from tqdm import tqdm
 
 from azulejo.diffusion.checkpoint import Checkpoint
+from azulejo.progress import progress
 
 _MOMENTUM = 0.95
 _WARM_UP_STEPS = 40
@@ -36,9 +36,8 @@ def fit(
         model.load_state_dict(state["model"])
         adam.load_state_dict(state["adam"])
         momenta, done = state["momenta"], state["done"]
-    progress = tqdm(range(done, steps), initial=done, total=steps, mininterval=20)
-    smoothed = None
-    for step in progress:
+    shown, smoothed = progress("Training steps", steps, done), None
+    for step in range(done, steps):
         torch.manual_seed(step)
         # On a CPU, fused attention is slow to differentiate in bfloat16.
         with torch.autocast("cpu", enabled=bfloat16), sdpa_kernel(SDPBackend.MATH) if bfloat16 else nullcontext():
@@ -53,7 +52,8 @@ def fit(
             for name, weight in hidden.items():
                 _muon_step(weight, momenta[name], pace)
         smoothed = loss.item() if smoothed is None else 0.98 * smoothed + 0.02 * loss.item()
-        progress.set_postfix(loss=f"{smoothed:.4f}", refresh=False)
+        shown.set_postfix_str(f"loss {smoothed:.4f}", refresh=False)
+        shown.update()
         if checkpoint.due() or step == steps - 1:
             checkpoint.save(model=model.state_dict(), adam=adam.state_dict(), momenta=momenta, done=step + 1)
 

@@ -5,6 +5,8 @@ a whole tile and drain its colour. `_with_inert_norms` then writes the same func
 `AutoencoderKL`. It is exactly equivariant: a symmetric latent decodes to a symmetric tile.
 """
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -15,6 +17,7 @@ from torch import Tensor, nn
 
 from azulejo.diffusion.checkpoint import Checkpoint
 from azulejo.diffusion.tensors import to_signed
+from azulejo.geometry.square import MOVES
 from azulejo.pocket import equivariance
 from azulejo.pocket.corpus import SIZE
 from azulejo.pocket.fit import fit
@@ -25,35 +28,75 @@ _CHANNELS = _LATENT.shape[1]
 _WIDTHS = (14, 30, 46)
 _CROP = 32
 _BATCH = 16
+# For the decoder's second training: crops wider than its reach, and how much a ripple on flat glaze counts.
+_WIDE_CROP, _WIDE_BATCH, _RIPPLE_WEIGHT = 96, 3, 20
+# The most that flat glaze varies within five pixels, on the scale of -1 to 1.
+_FLAT = 0.08
 _BALLAST = 256.0
 _TO_LUMA_CHROMA = torch.tensor([[0.299, 0.587, 0.114], [-0.169, -0.331, 0.5], [0.5, -0.419, -0.081]])
 
 
 def train_vae(pictures: NDArray[np.uint8], steps: int, folder: Path, checkpoint: Checkpoint) -> None:
     torch.manual_seed(0)
+    vae = _without_norms()
+
+    def loss_at(rng: np.random.Generator, progress: float) -> Tensor:
+        crops = _crops(pictures, rng, _CROP, _BATCH)
+        latents = vae.encode(crops).latent_dist.mean
+        # Decoding through noise keeps the latent space smooth enough for a small UNet.
+        error = vae.decode(latents + 0.08 * torch.randn_like(latents)).sample - crops
+        return _misfit(error, 1.2 + 6 * max(0, 1 - 4 * progress)) + 0.01 * latents.square().mean()
+
+    with _equivariant(vae, gain=len(MOVES) ** 0.5):
+        fit(vae, loss_at, steps, 4e-3, checkpoint)
+    with torch.no_grad():
+        _centre_latents(vae, to_signed(pictures[:96]))
+    second = Checkpoint(checkpoint.path.with_suffix(".decoder.pt"), checkpoint.key, checkpoint.every_seconds)
+    _smooth_decoder(vae, pictures, max(1, steps // 2), second)
+    with torch.no_grad():
+        _with_inert_norms(vae).half().save_pretrained(folder)
+
+
+def _smooth_decoder(vae: AutoencoderKL, pictures: NDArray[np.uint8], steps: int, checkpoint: Checkpoint) -> None:
+    """The latents ring beside every edge, which a decoder that saw only small crops draws as a lattice."""
+
+    def loss_at(rng: np.random.Generator, _: float) -> Tensor:
+        crops = _crops(pictures, rng, _WIDE_CROP, _WIDE_BATCH)
+        with torch.no_grad():
+            latents = vae.encode(crops).latent_dist.mean
+            spread = nn.functional.max_pool2d(crops, 5, 1, 2) + nn.functional.max_pool2d(-crops, 5, 1, 2)
+            flat = (spread.amax(1, keepdim=True) < _FLAT).float()
+        error = vae.decode(latents + 0.02 * torch.randn_like(latents)).sample - crops
+        tint = nn.functional.avg_pool2d(error * flat, 7, 1, 3) / nn.functional.avg_pool2d(flat, 7, 1, 3).clamp(1e-3)
+        return _misfit(error, 1.2) + _RIPPLE_WEIGHT * _misfit((error - tint) * flat, 1.2)
+
+    with _equivariant(vae.decoder):
+        fit(vae.decoder, loss_at, steps, 6e-4, checkpoint)
+
+
+def _misfit(error: Tensor, chroma_weight: float) -> Tensor:
+    squared = torch.einsum("kc,nchw->nkhw", _TO_LUMA_CHROMA, error).square().mean((0, 2, 3))
+    return 10 * (squared[0] + chroma_weight * squared[1:].sum())
+
+
+@contextmanager
+def _equivariant(network: nn.Module, gain: float = 1) -> Iterator[None]:
+    """A mean over the moves shrinks random weights, which `gain` makes up for."""
+    convolutions = [layer for layer in network.modules() if isinstance(layer, nn.Conv2d)]
+    for layer in convolutions:
+        layer.weight.detach().mul_(gain)
+        equivariance.constrain(layer, _representation(layer.in_channels), _representation(layer.out_channels))
+    yield
+    for layer in convolutions:
+        equivariance.release(layer)
+
+
+def _without_norms() -> AutoencoderKL:
     vae = _build(_WIDTHS)
     for name, module in list(vae.named_modules()):
         if isinstance(module, nn.GroupNorm):
             vae.set_submodule(name, nn.Identity())
-    convolutions = [layer for layer in vae.modules() if isinstance(layer, nn.Conv2d)]
-    for layer in convolutions:
-        equivariance.constrain(layer, _representation(layer.in_channels), _representation(layer.out_channels))
-
-    def loss_at(rng: np.random.Generator, progress: float) -> Tensor:
-        crops = _crops(pictures, rng)
-        latents = vae.encode(crops).latent_dist.mean
-        # Decoding through noise keeps the latent space smooth enough for a small UNet.
-        error = vae.decode(latents + 0.08 * torch.randn_like(latents)).sample - crops
-        squared = torch.einsum("kc,nchw->nkhw", _TO_LUMA_CHROMA, error).square().mean((0, 2, 3))
-        chroma_weight = 1.2 + 6 * max(0, 1 - 4 * progress)
-        return 10 * (squared[0] + chroma_weight * squared[1:].sum()) + 0.01 * latents.square().mean()
-
-    fit(vae, loss_at, steps, 4e-3, checkpoint)
-    for layer in convolutions:
-        equivariance.release(layer)
-    with torch.no_grad():
-        _centre_latents(vae, to_signed(pictures[:96]))
-        _with_inert_norms(vae).half().save_pretrained(folder)
+    return vae
 
 
 def _build(widths: tuple[int, ...]) -> AutoencoderKL:
@@ -76,14 +119,14 @@ def _representation(channels: int) -> equivariance.Representation:
     return special[channels] if channels in special else equivariance.oriented(channels)
 
 
-def _crops(pictures: NDArray[np.uint8], rng: np.random.Generator) -> Tensor:
+def _crops(pictures: NDArray[np.uint8], rng: np.random.Generator, size: int, count: int) -> Tensor:
     """Crops, some of them shrunk and faded: real panels are finer and paler than painted ones."""
     crops = []
-    for index in rng.integers(len(pictures), size=_BATCH):
-        side = int(rng.choice([_CROP, _CROP, _CROP * 3 // 2, _CROP * 2]))
+    for index in rng.integers(len(pictures), size=count):
+        side = min(SIZE, int(rng.choice([size, size, size * 3 // 2, size * 2])))
         top, left = rng.integers(SIZE - side + 1, size=2)
         crop = to_signed(pictures[index : index + 1, top : top + side, left : left + side])
-        crop = nn.functional.interpolate(crop, size=_CROP, mode="bicubic", antialias=True)
+        crop = nn.functional.interpolate(crop, size=size, mode="bicubic", antialias=True)
         crops.append(crop.lerp(crop.mean((2, 3), keepdim=True), max(0, rng.uniform(-0.6, 0.6))))
     return torch.cat(crops).contiguous(memory_format=torch.channels_last)
 

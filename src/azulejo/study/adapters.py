@@ -79,7 +79,7 @@ class Adapters:
         }
 
     def _trained(self, name: str, lora: Lora, run: int) -> Adapter:
-        config, rows, models = self.config, self.rows_for(lora), self.sources.backbone()
+        config, rows, models = self.config, self.rows_for(lora), self.sources.backbone_for_training()
         if not rows:
             motifs = f" with a motif in {list(lora.motifs)}" if lora.motifs is not None else ""
             raise InputError(

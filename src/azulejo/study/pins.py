@@ -30,7 +30,7 @@ class Pins:
     def adapter(self, name: str, text: str, trigger: str, rows: list[Row]) -> Adapter:
         file = self._version_of(name, text)
         record, content = training_record(file), self.sources.inventory.hash(file)
-        if record is None or record.get("backbone") != self.sources.backbone()["backbone"].identity:
+        if record is None or record.get("backbone") != self.sources.backbone_for_training()["backbone"].identity:
             self._check_fit(name, file)
         if record is None:
             return Adapter(name, 0, content, trigger, file, reading=self._reading(file))

@@ -9,7 +9,7 @@ from azulejo.study.job import Job, identities
 from azulejo.study.plan import TASKS, Plan
 from azulejo.study.tiles import caption_of
 
-_REFERENCES, _TRAINING_TILES = 4, 16
+_REFERENCES, _TRAINING_TILES, _LARGEST_BATCH = 4, 16, 64
 
 
 def smoke_job(plan: Plan) -> Job:
@@ -29,6 +29,7 @@ def smoke_job(plan: Plan) -> Job:
     }
     hints = {entry.hint for method in methods for entry in method.guides.control}
     models = plan.sources.backbone() | {hint: plan.sources.controlnet(hint) for hint in sorted(hints)}
+    marked = min(config.samples, config.seeds_per_job) * len(plan.tiles.references)
     settings = Smoke(
         methods=methods,
         references={row.id: TriedReference(caption=caption_of(row), laying=row.laying) for row in references},
@@ -37,7 +38,7 @@ def smoke_job(plan: Plan) -> Job:
         examples=examples,
         training={name: config.loras[name].training or config.training for name in examples},
         sampling=config.sampling,
-        largest_batch=min(config.samples, config.seeds_per_job),
+        largest_batch=min(_LARGEST_BATCH, marked + config.pool.samples * len(plan.images.joining)),
         models=identities(models),
         machines=config.model_dump(mode="json", include={"compute", "cluster"}),
         **config.compute.model_dump(include={"seconds_per_step", "model_memory_mb", "encoder_memory_mb"}),

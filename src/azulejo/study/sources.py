@@ -2,6 +2,7 @@
 
 import os
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,8 @@ from azulejo.study.job import Job, Model
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/[\w.-]+)(?:@([\w./-]+))?")
 _WEIGHTS = (".safetensors", ".ckpt", ".pth", ".bin")
+# The hash of the pocket model's VAE, and that of format 1's, whose encoder is the same to the bit.
+_SAME_ENCODER = ("446f8ae1b001", "6dbf6b890cb3")
 
 
 class Sources:
@@ -32,6 +35,11 @@ class Sources:
         if (path := models["backbone"].path) and path.is_file():
             models["layout"] = self._model("backbone.layout", self.config.backbone.layout, "layout")
         return models | self.vae()
+
+    def backbone_for_training(self) -> dict[str, Model]:
+        """Training never decodes, so a VAE that differs only in its decoder makes no LoRA stale."""
+        model = (models := self.backbone())["backbone"]
+        return models | {"backbone": replace(model, identity=model.identity.replace(*_SAME_ENCODER))}
 
     def backbone_configs(self) -> Path | None:
         """A folder with the backbone's configs, downloaded if need be; None if the hub is out of reach."""

@@ -38,6 +38,12 @@ def test_the_report_s_csv_files_hold_plain_numbers(finished):
     assert list(numbers.dtypes) == [float] * 3 and (numbers < 0).any().all()
 
 
+def test_no_word_of_the_report_s_own_tables_is_broken(everything):
+    tables = [path.read_text() for path in everything.results.glob("report/tables/*.tex")]
+    broken = {word for table in tables for word in re.findall(r"\S*allowbreak\S*", table.partition("endfirsthead")[2])}
+    assert len(tables) > 10 and not {word for word in broken if word.count("allowbreak") < 13}
+
+
 def test_the_export_opens_whole_with_no_path_and_no_key(everything, open_page, tmp_path):
     azulejo("export", everything.results, "--out", out := tmp_path / "thesis.zip")
     with zipfile.ZipFile(out) as archive:

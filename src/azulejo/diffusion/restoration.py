@@ -13,7 +13,7 @@ from azulejo.files.masks import Mask
 from azulejo.files.png import Picture
 from azulejo.files.samples import Samples
 from azulejo.geometry import quads
-from azulejo.geometry.registration import Field
+from azulejo.geometry.registration import Field, local_mean
 
 Origins = NDArray[np.uint8]
 Invent = Callable[[Picture, Mask], Picture]
@@ -35,7 +35,7 @@ def restore(colours: Field, lost: Mask, symmetry: str, copies: Copies, invent: I
     for at, (copy, damage) in enumerate(copies):
         unmarked = departures(copy.astype(np.float32), symmetry, [tile, *copies[:at], *copies[at + 1 :]][:_WITNESSES])
         sound.append((copy, damage if unmarked is None else damage | unmarked))
-    chosen, shown = _chosen(sources_of(filled, lost, symmetry, sound), lost)
+    chosen, shown = _chosen(sources_of(filled, lost, symmetry, sound), filled, lost)
     copied[lost] = shown
     filled[copied], unknown = np.clip(chosen[shown], 0, 255), lost & ~copied
     if unknown.any():
@@ -69,7 +69,7 @@ def restore_in_photo(
     return photo.with_colours(in_photo > 0, np.asarray(colours, np.float32)), in_photo
 
 
-def _chosen(sources: list[Source], lost: Mask) -> tuple[Field, Mask]:
+def _chosen(sources: list[Source], tile: Field, lost: Mask) -> tuple[Field, Mask]:
     """For each lost pixel, the mean of the sources that agree with the most central one; and whether any shows it."""
     if not (sources and lost.any()):
         return np.zeros((lost.sum(), 3), np.float32), np.zeros(lost.sum(), bool)
@@ -82,12 +82,18 @@ def _chosen(sources: list[Source], lost: Mask) -> tuple[Field, Mask]:
     apart = np.stack(
         [[cv2.GaussianBlur(np.abs(one - other).mean(2), (0, 0), _STROKE) for other in reduced] for one in reduced]
     )
-    votes = np.sqrt(np.stack([source.weight for source in sources]) * present)
-    central = np.where(votes > 0, (apart * votes).sum(1), np.inf).argmin(0)
+    trust = np.stack([source.weight for source in sources]) * present
+    central = np.where(trust > 0, (apart * np.sqrt(trust)).sum(1), np.inf).argmin(0)
     agreement = 1 / (1 + (np.take_along_axis(apart, central[None, None], 0)[0] / _DISAGREEMENT) ** 8)
-    weights = weights * np.stack(
-        [cv2.resize(cv2.erode(own, np.ones((3, 3))), lost.shape[::-1])[lost] for own in agreement]
-    )
+    agreement = np.stack([cv2.erode(own, np.ones((3, 3))) for own in agreement])
+    weights = weights * np.stack([cv2.resize(own, lost.shape[::-1])[lost] for own in agreement])
+    # What the mean misses just outside the loss fades into it, so that no step shows at the rim.
+    outside = ((small(lost.astype(np.float32)) < 0.01) & (trust * agreement).any(0)).astype(np.float32)
+    near = cv2.GaussianBlur(outside, (0, 0), 1)[..., None]
+    step = local_mean(small(tile) - _mean(reduced, trust * agreement), outside, 1) * near / (near + 0.4)
+    return _mean(colours, weights) + cv2.resize(step, lost.shape[::-1])[lost], weights.any(0)
+
+
+def _mean(colours: Field, weights: Field) -> Field:
     total = weights.sum(0)
-    shown = total > 0
-    return (colours * (weights / np.where(shown, total, 1))[..., None]).sum(0), shown
+    return np.asarray((colours * (weights / np.where(total > 0, total, 1))[..., None]).sum(0), np.float32)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from azulejo.report.tables import Table, as_text
 
@@ -26,6 +27,13 @@ _SIGNS = {character: f"\\{character}" for character in "&%$#_{}"} | {
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030c\u0327", "`'^~=u.\"rvc", strict=True))
 
 
+class _Width(NamedTuple):
+    """Of a column, in points: for its longest word, and for cells that read well."""
+
+    least: float
+    wanted: float
+
+
 def escaped(text: str) -> str:
     return "".join(map(_character, unicodedata.normalize("NFC", " ".join(text.split()))))
 
@@ -35,15 +43,15 @@ def as_latex(table: Table, source: str) -> str:
     lines = [table["columns"], *([_cut(cell) for cell in row] for row in as_text(table))]
     filled = [at for at in range(len(lines[0])) if not table["rows"] or any(line[at] for line in lines[1:])]
     is_text = {at: all(isinstance(row[at], str) for row in table["rows"]) for at in filled}
-    widths = {at: _letters([line[at] for line in lines], is_text[at]) * _LETTER + _GAP for at in filled}
+    widths = {at: _column([line[at] for line in lines], is_text[at]) for at in filled}
     keys = filled[: next((place for place, at in enumerate(filled) if not is_text[at]), 0)]
-    parts = list(_parts(keys, [at for at in filled if at not in keys], widths))
+    parts = list(_parts(keys, [at for at in filled if at not in keys], {at: own.wanted for at, own in widths.items()}))
     captions = [
         f"{table['title']}{f' (part {number} of {len(parts)})' * (len(parts) > 1)}. {source}"
         for number in range(1, len(parts) + 1)
     ]
     return "".join(
-        _longtable([[line[at] for at in part] for line in lines], [widths[at] for at in part], caption)
+        _longtable([[line[at] for at in part] for line in lines], _squeezed([widths[at] for at in part]), caption)
         for part, caption in zip(parts, captions, strict=True)
     )
 
@@ -59,13 +67,32 @@ def _parts(keys: list[int], others: list[int], widths: dict[int, float]) -> Iter
     yield part
 
 
-def _letters(cells: list[str], is_text: bool) -> int:
+def _column(cells: list[str], is_text: bool) -> _Width:
     """An interval goes under its mean."""
-    longest = max(
-        len(word) for cell in cells for word in re.split(" " if is_text or cell is cells[0] else r" (?=\[)", cell)
-    )
-    return max(
-        min(longest, _LONGEST_WORD + 6 * (not is_text)), min(_WIDEST_TEXT, max(map(len, cells)) // 2) * is_text, 3
+    words = (word for cell in cells for word in re.split(" " if is_text or cell is cells[0] else r" (?=\[)", cell))
+    least = max(3, min(max(map(_letters, words)), _LONGEST_WORD + 6 * (not is_text)))
+    wanted = max(least, min(_WIDEST_TEXT, max(map(len, cells)) // 2) * is_text)
+    return _Width(least * _LETTER + _GAP, wanted * _LETTER + _GAP)
+
+
+def _squeezed(columns: list[_Width]) -> list[float]:
+    """Where the line is too short, cells wrap between words before any word breaks."""
+    least, wanted = map(sum, zip(*columns, strict=True))
+    share = min(max((_LINE - least) / (wanted - least), 0), 1) if wanted > least else 0
+    return [own.least + share * (own.wanted - own.least) for own in columns]
+
+
+def _letters(word: str) -> float:
+    """Its width, in small letters. pdfLaTeX prints a character that it lacks as eight."""
+    return sum(
+        8
+        if letter >= "\u0250" and letter not in _SIGNS
+        else 1.9
+        if letter in "MW%@—"
+        else 1.45
+        if letter.isupper() or letter in "mw&#∞…"
+        else 1
+        for letter in word
     )
 
 
@@ -73,7 +100,7 @@ def _longtable(lines: list[list[str]], widths: list[float], caption: str) -> str
     total = max(sum(widths), 0.6 * _LINE)
     shares = [width / total * 0.99 for width in widths]
     columns = "".join(rf"p{{\dimexpr {share:.3f}\linewidth-{_GAP}pt}}" for share in shares)
-    room = [int((share * _LINE - _GAP) / _LETTER) for share in shares]
+    room = [(share * _LINE - _GAP) / _LETTER for share in shares]
     header, *rows = (
         " & ".join(rf"\raggedright {_breakable(cell, letters)}" for cell, letters in zip(line, room, strict=True))
         + r" \tabularnewline"
@@ -99,19 +126,11 @@ def _cut(cell: str) -> str:
     return cell if len(cell) <= _LONGEST_CELL else f"{cell[:_LONGEST_CELL]}…"
 
 
-def _breakable(text: str, letters: int) -> str:
-    """A word that might not fit may break after any letter. Capitals and signs are wide."""
+def _breakable(text: str, letters: float) -> str:
+    """A word that might not fit may break after any letter."""
 
     def word(own: str) -> str:
-        width = sum(
-            1
-            if letter.isascii() and not letter.isupper() and letter not in "mw%&#@"
-            else 1.8
-            if letter < "\u0250"
-            else 8
-            for letter in own
-        )
-        fits = width <= letters + 1
+        fits = _letters(own) <= letters + 1
         return re.sub(r"^(\[?)-(?=\d)", r"\1$-$", escaped(own)) if fits else r"\allowbreak{}".join(map(_character, own))
 
     return " ".join(map(word, unicodedata.normalize("NFC", text).split()))

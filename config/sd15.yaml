@@ -1,4 +1,4 @@
-# The study as written, laid over config.yaml: snakemake --profile slurm --configfile config/sd15.yaml
+# The research page's models, laid over config.yaml: snakemake --profile slurm --configfile config/sd15.yaml
 results: results/sd15
 
 backbone:

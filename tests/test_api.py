@@ -11,6 +11,7 @@ from studies import ROOT
 from studies import azulejo as command
 
 import azulejo
+from azulejo.files.photos import read_photo
 
 
 def test_the_examples_run_and_agree_with_the_study(finished, monkeypatch):
@@ -20,6 +21,18 @@ def test_the_examples_run_and_agree_with_the_study(finished, monkeypatch):
     assert list(names["scores"]["ssim"]) == pytest.approx(list(names["rows"]["ssim"]), abs=1e-6)
     assert names["corner"].shape == (64, 64, 3) and np.array_equal(np.rot90(names["tile"]), names["tile"])
     assert np.abs(names["restored"] - names["tile"].astype(float))[names["origins"] == 1].mean() < 8
+
+
+def test_generate_takes_a_study_s_lora_at_any_strength_and_stays_with_its_pin(least):
+    def drawn(name, *options):
+        command("generate", "scrolls", "--study", "results", "--samples", 1, "--out", name, *options, cwd=least.path)
+        return read_photo(min((least.path / name).glob("*.png")))
+
+    trained = drawn("trained")
+    assert trained.shape == (64, 64, 3) and not np.array_equal(trained, drawn("weaker", "--lora-scale", 0.3))
+    least.configure(loras={"azulejo": {"file": "results/lora/azulejo/adapter.safetensors"}})
+    least.run()
+    assert np.array_equal(trained, drawn("pinned"))
 
 
 def test_a_picture_of_floats_is_refused():

@@ -10,6 +10,7 @@ from azulejo.diffusion.settings import Sampling
 from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.atomic import read_json
+from azulejo.study.record import read_record
 
 if TYPE_CHECKING:
     import torch
@@ -45,15 +46,7 @@ class Drawing:
         name = str(self.lora) if self.lora else next(iter(used), "")
         lora, trigger = self.lora, ""
         if own := config["loras"].get(name):
-            trained = results / paths.lora_folder(name, 0) / paths.ADAPTER_FILES[0]
-            pinned = read_json(found)["pins"] if (found := results / "store/record.json").exists() else {}
-            version = next(
-                (results / kept for shown, kept in pinned.items() if (own["file"] or "").endswith(shown)), None
-            )
-            lora, trigger = (
-                version or (Path(_found(own["file"], results, {})) if own["file"] else trained),
-                own["trigger"],
-            )
+            lora, trigger = _adapter_of(name, own["file"], results), own["trigger"]
         model, vae = (
             text and _found(text, results, record["models"]) for text in (backbone["model"], backbone.get("vae"))
         )
@@ -81,9 +74,27 @@ class Drawing:
         return backbone.place(device, working_dtype(device, half_precision=True))
 
 
-def _found(text: str, results: Path, commits: dict[str, str]) -> str:
+def _adapter_of(name: str, pin: str | None, results: Path) -> Path:
+    """A pin within the results means the version that it first found."""
+    if pin is None:
+        return results / paths.lora_folder(name, 0) / paths.ADAPTER_FILES[0]
+    kept = [version for shown, version in read_record(results).pins.items() if _is_at(pin, results, shown)]
+    return results / kept[0] if kept else Path(_found(pin, results, {}))
+
+
+def _is_at(text: str, results: Path, name: str) -> bool:
+    return any(
+        (folder / Path(text).expanduser()).resolve() == (results / name).resolve() for folder in _folders(results)
+    )
+
+
+def _folders(results: Path) -> list[Path]:
     """A config's path is from the folder that the study ran in, which is most often above its results."""
-    for folder in (*results.resolve().parents, Path(), TEMPLATE):
+    return [*results.resolve().parents, Path(), TEMPLATE]
+
+
+def _found(text: str, results: Path, commits: dict[str, str]) -> str:
+    for folder in _folders(results):
         if (path := folder / Path(text).expanduser()).exists():
             return str(path)
     repository = text.partition("@")[0]

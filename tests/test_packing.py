@@ -41,4 +41,4 @@ def test_short_work_splits_only_to_fill_cores(tmp_path, monkeypatch, device, cor
         "generate", "study", parts, lambda name, _: Job("generate", name)
     )
     assert [len(work) for _, work in packed] == sizes
-    assert [number for _, work in packed for number in work] == list(range(12))
+    assert sorted(number for _, work in packed for number in work) == list(range(12))

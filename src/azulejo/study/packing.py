@@ -4,7 +4,8 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import accumulate, count
+from heapq import heapreplace
+from itertools import count
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -58,13 +59,17 @@ class Packer:
         return [packed[name] for name in sorted(packed)]
 
     def _shares(self, parts: list[Part[T]]) -> Iterator[list[Part[T]]]:
-        """Runs of neighbours, of about equal time: enough to keep jobs short and, with no GPU, to fill the cores."""
-        by_kind, shares = defaultdict(list), defaultdict(list)
+        """Of about equal time: enough of them to keep jobs short and, with no GPU, to fill the cores."""
+        by_kind = defaultdict(list)
         for part in parts:
             by_kind[part.kind].append(part)
-        for kind, own in by_kind.items():
-            ends = list(accumulate(part.seconds for part in own))
-            jobs = max(1, round(ends[-1] / self.longest), min(self.cores, round(ends[-1] / _SHORTEST)))
-            for part, end in zip(own, ends, strict=True):
-                shares[kind, int(jobs * (end - part.seconds / 2) / ends[-1])].append(part)
-        return iter(shares.values())
+        for own in by_kind.values():
+            total = sum(part.seconds for part in own)
+            jobs = max(1, round(total / self.longest), min(self.cores, round(total / _SHORTEST)))
+            shares: list[list[Part[T]]] = [[] for _ in range(min(jobs, len(own)))]
+            lightest_first = [(0.0, at) for at in range(len(shares))]
+            for part in sorted(own, key=lambda part: -part.seconds):
+                seconds, at = lightest_first[0]
+                shares[at].append(part)
+                heapreplace(lightest_first, (seconds + part.seconds, at))
+            yield from (sorted(share, key=lambda part: part.name) for share in shares)

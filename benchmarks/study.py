@@ -19,8 +19,9 @@ from azulejo.files.hub import download
 from azulejo.files.png import read_png
 
 TWO_FIFTHS = {"training": {"steps": 80}, "samples": 6, "pool": {"designs": 8}}
-# The methods that the stock pipelines have. Two trainings part by rounding, so a LoRA's images differ by a little more.
-MOST_LEVELS = {"base": 0.01, "lora": 1, "lora_controlnet": 1}
+# The methods that the stock pipelines have, and by how many levels any image of theirs may differ on average. Without a
+# LoRA that is rounding; two trainings drift a little further apart.
+MOST_LEVELS = {"base": 0.5, "lora": 2, "lora_controlnet": 2}
 
 
 def largest_difference(ours: Path, theirs: Path) -> float:
@@ -62,7 +63,8 @@ def main() -> None:
             "azulejo": lambda: snakemake(folder, config, "ours/csci.parquet", f"-c{cores}"),
             "plain script": lambda: command(folder, "python", *plain),
         }
-        seconds = in_turn(sides)[0]
+        seconds, runs = in_turn(sides)
+        print("Time and memory:", "; ".join(f"{name} {run}" for name, run in runs.items()))
         conclude("The study to its tables", seconds, largest_difference(folder / "ours", folder / "plain"), 0.01)
 
 

@@ -57,6 +57,34 @@ rule plates:
         "../workflow/scripts/plates.py"
 
 
+curves = study.jobs_of("loss_curves")
+
+
+rule loss_curves:
+    """Draw each training's loss, in lora/."""
+    input:
+        curves.due,
+        losses=curves.files("training", "loss.json"),
+        validations=curves.manifests("validations"),
+    output:
+        manifest=RESULTS / "jobs/loss_curves/study.json",
+    log:
+        RESULTS / "logs/loss_curves.log",
+    conda:
+        ENV
+    threads: 1
+    resources:
+        **ON_CPU,
+        gpu=0,
+        mem_mb=curves.memory,
+        runtime=curves.minutes,
+    params:
+        settings=curves.settings,
+        ticket=curves.ticket,
+    script:
+        "../workflow/scripts/loss_curves.py"
+
+
 reporting = study.jobs_of("report")
 
 
@@ -68,7 +96,7 @@ rule report:
         figures=[RESULTS / f"figures/{name}.png" for name in FIGURES],
         plates=RESULTS / "jobs/plates/study.json",
         space=RESULTS / "style_space.json",
-        losses=reporting.files("training", "loss.json"),
+        curves=RESULTS / "jobs/loss_curves/study.json",
         validations=reporting.manifests("validations"),
         leaks=reporting.manifests("leaks"),
         restorations=reporting.manifests("restorations"),

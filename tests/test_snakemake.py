@@ -12,7 +12,7 @@ DOCUMENTED = {
     "tiles/scroll-02.png": "align_reference",
     "annotations.parquet": "ingest",
     "lora/azulejo/adapter.kohya.safetensors": "train_lora",
-    "lora/azulejo/loss.png": "report",
+    "lora/azulejo/loss.png": "loss_curves",
     "restored/floral-01/photo.png": "restore",
     "comparisons.csv": "aggregate",
     "figures/ranking.pdf": "figures",

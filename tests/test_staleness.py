@@ -154,7 +154,7 @@ def test_metric_code(study, tmp_path):
 
 def test_sampler_code(study, tmp_path):
     jobs = study.planned(PYTHONPATH=edited_package(tmp_path, "diffusion/sampler.py", "EDITED = 1\n"))
-    assert rules(jobs) == SUMMARIES | MEASURING | {"generate", "controls", "restore", "validate_lora"}
+    assert rules(jobs) == SUMMARIES | MEASURING | {"generate", "controls", "restore", "validate_lora", "loss_curves"}
 
 
 def test_a_copied_folder_with_comments_and_touched_files_has_nothing_to_do(study, tmp_path):
@@ -187,6 +187,6 @@ def test_a_deleted_image_is_made_again_and_no_other(study):
 def test_pinning_a_finished_lora_retrains_and_redraws_nothing(study, painted):
     study.configure(loras={"azulejo": {"file": "results/lora/azulejo/adapter.safetensors"}})
     add_tile(study, painted, "train")
-    assert rules(study.planned()) == SUMMARIES | COLLECTION | {"align_tiles"}
+    assert rules(study.planned()) == SUMMARIES | COLLECTION | {"align_tiles", "loss_curves"}
     study.edit("floral-09", role="test")
     assert "was trained on it" in study.snakemake("-n", check=False)

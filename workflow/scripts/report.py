@@ -7,7 +7,6 @@ job.run(
     settings=job.settings,
     tables=snakemake.input.tables,
     space=snakemake.input.space,
-    losses=snakemake.input.losses,
     validations=snakemake.input.validations,
     leaks=snakemake.input.leaks[0],
     restorations=snakemake.input.restorations,

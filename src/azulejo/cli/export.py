@@ -19,7 +19,18 @@ from azulejo.study.guards import keep_outside
 
 _MARK = b"azulejo export"
 # The rules whose files an examiner gets whole. The sheet's own columns may hold anything, so its tables stay out.
-_RULES = ("style_space", "distances", "copy_check", "aggregate", "figures", "plates", "report", "experiment", "ratings")
+_RULES = (
+    "style_space",
+    "distances",
+    "copy_check",
+    "aggregate",
+    "figures",
+    "plates",
+    "loss_curves",
+    "report",
+    "experiment",
+    "ratings",
+)
 _LINK = re.compile(r'''(?:src|href)="(?![#a-z]+:|#)([^"]+)"''')
 # With the tables, that page would give the key to its pictures.
 _RATING_PAGE = re.compile(r'<a href="[^"]*/rate\.html">([^<]*)</a>')

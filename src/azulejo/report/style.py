@@ -33,6 +33,8 @@ style.use(
         "seaborn-v0_8-paper",
         {
             "font.family": ["DejaVu Sans", *(name for name in _CJK_FONTS if name in font_manager.get_font_names())],
+            # Else matplotlib measures every axis again, at each drawing, to place its title.
+            "axes.titley": 1.0,
             "axes.spines.top": False,
             "axes.spines.right": False,
             "pdf.fonttype": 42,

@@ -2,13 +2,12 @@
 
 from pathlib import Path
 
-from azulejo.files.atomic import read_json
 from azulejo.files.manifest import read_manifest
 from azulejo.files.tables import read_parquet
 from azulejo.metrics.catalog import include_own
 from azulejo.metrics.space import load_space
 from azulejo.metrics.summary import marked
-from azulejo.report import page, study_figures
+from azulejo.report import page
 from azulejo.report.style import Look
 from azulejo.steps.contract import Done
 from azulejo.steps.settings.scoring import Reporting
@@ -18,7 +17,6 @@ def run(
     settings: Reporting,
     tables: list[Path],
     space: Path,
-    losses: list[Path],
     validations: list[Path],
     leaks: Path,
     restorations: list[Path],
@@ -26,14 +24,8 @@ def run(
     results: Path,
 ) -> Done:
     include_own(settings.measures)
-    fitted, files = load_space(space), []
+    fitted = load_space(space)
     look = Look.of(settings.methods, settings.labels, fitted.id, settings.tiles)
-    trainings = {own["folder"]: own for own in (read_manifest(path).data for path in validations)}
-    for path in losses:
-        # Only a LoRA's first run is validated.
-        checked = trainings.get(path.parent.relative_to(results).as_posix(), {"steps": [], "losses": []})
-        curves = study_figures.loss_curve(read_json(path)["losses"], checked["steps"], checked["losses"])
-        files += look.save(curves, path.with_suffix(""))
     named = {path.stem: read_parquet(path) for path in tables}
     study = page.Study(
         named,
@@ -43,7 +35,7 @@ def run(
         vars(fitted),
         [read_manifest(path).data for path in sections],
         [read_manifest(path).data for path in restorations],
-        list(trainings.values()),
+        [read_manifest(path).data for path in validations],
         read_manifest(leaks).data["near_matches"],
     )
-    return Done(files + page.write_report(study, results))
+    return Done(page.write_report(study, results))

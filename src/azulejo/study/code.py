@@ -1,13 +1,19 @@
 """A digest of the code behind a rule: every module that it imports, without comments, layout or messages."""
 
 import ast
+import hashlib
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from azulejo.files import digest
+from azulejo.files.atomic import read_json, write_json
 
 PACKAGE = Path(__file__).parent.parent
+# What the planner keeps in the working directory. All of it may be deleted between runs.
+STATE = Path(".snakemake/azulejo")
+_OWN_HASH = digest.of_file(Path(__file__))
 
 
 @cache
@@ -47,10 +53,21 @@ def _source(module: str) -> Path:
 @cache
 def _read(source: Path) -> tuple[str, set[str]]:
     """A module's own digest, which takes in the assets that bear its name, and the modules that it imports."""
+    text, assets = (
+        source.read_bytes(),
+        [digest.of_file(own) for own in sorted(source.parent.glob(f"assets/{source.stem}*"))],
+    )
+    # Every job checks its code, and parsing it again would add a quarter of a second to each.
+    kept = STATE / "code" / digest.of_data([hashlib.sha256(text).hexdigest(), assets, _OWN_HASH])
+    if kept.exists():
+        known, imported = read_json(kept)
+        return known, set(imported)
     named: set[str] = set()
-    canonical = _canonical(ast.parse(source.read_bytes()), named)
-    assets = sorted(source.parent.glob(f"assets/{source.stem}*"))
-    return digest.of_data([canonical, [digest.of_file(asset) for asset in assets]]), named
+    own = digest.of_data([_canonical(ast.parse(text), named), assets])
+    if STATE.is_dir():
+        with suppress(OSError):
+            write_json(kept, [own, sorted(named)])
+    return own, named
 
 
 def _canonical(node: Any, imports: set[str]) -> Any:

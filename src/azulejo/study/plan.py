@@ -91,10 +91,12 @@ class Plan:
 
     def report(self, sections: list[Job]) -> Job:
         trainings = [one.training for name in self.loras for one in self.adapters.planned[name] if one.training]
-        needs = self.real | {"tables": [self.distances, self.aggregate, self.copy_check]}
-        needs |= {"figures": [self.figures, self.plates], "restorations": self.restorations, "training": trainings}
         first_runs = {name: self.adapters.planned[name][0].training for name in self.loras}
-        needs["validations"] = [self.adapters.validation(name, job) for name, job in first_runs.items() if job]
+        validations = {"validations": [self.adapters.validation(name, job) for name, job in first_runs.items() if job]}
+        drawn = [f"{job.settings.folder}/loss.{kind}" for job in trainings for kind in ("pdf", "png")]
+        curves = Job("loss_curves", "study", needs=validations | {"training": trainings}, files=drawn, load=1)
+        needs = self.real | validations | {"tables": [self.distances, self.aggregate, self.copy_check]}
+        needs |= {"figures": [self.figures, self.plates, curves], "restorations": self.restorations}
         design = self.config.model_dump(mode="json", include=_DESCRIBED) | {"size": self.config.backbone.size}
         design["training"] = {
             name: job.settings.training.model_dump(mode="json") for name, job in first_runs.items() if job
@@ -105,7 +107,6 @@ class Plan:
             "index",
             Reporting(**self.illustrating.model_dump(), loras=self.loras, limits=limits, design=design),
             needs | {"sections": sections},
-            files=[f"{job.settings.folder}/loss.{kind}" for job in trainings for kind in ("pdf", "png")],
             prefixes=("report/tables/", "report/methods.", "report/references."),
             load=self.distances.load,
         )

@@ -11,7 +11,7 @@ from azulejo.files import paths
 from azulejo.files.modules import load_module
 from azulejo.steps.contract import Machine
 from azulejo.study import explanation, guards, resources
-from azulejo.study.code import PACKAGE
+from azulejo.study.code import PACKAGE, STATE
 from azulejo.study.due import DueFiles
 from azulejo.study.experiments import find_experiments
 from azulejo.study.forecast import Forecast
@@ -25,8 +25,6 @@ from azulejo.study.retiring import Retirement, manifests_in
 from azulejo.study.start import Start
 from azulejo.study.targets import Targets
 from azulejo.study.timings import Timings
-
-STATE = Path(".snakemake/azulejo")
 
 
 class Planner:

@@ -1,6 +1,7 @@
 """The study as the Snakefile sees it. Only Snakemake's public interface is used, here and in the rules."""
 
 import atexit
+import gc
 import os
 import shutil
 import sys
@@ -19,9 +20,10 @@ from snakemake.utils import update_config
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
 from azulejo.files import paths
+from azulejo.study.code import STATE
 from azulejo.study.invocation import Invocation
 from azulejo.study.orders import Order, Site
-from azulejo.study.planner import STATE, Planner
+from azulejo.study.planner import Planner
 from azulejo.study.preemption import report_preemption_as_failure
 from azulejo.study.pretraining import FOLDER
 from azulejo.study.start import check_cards, start_once
@@ -101,6 +103,7 @@ class Study:
         merged = yaml.safe_load((folder / "config/config.yaml").read_bytes())
         update_config(merged, config)
         self.run, self.inventory = STATE / "runs" / uuid.uuid4().hex, Inventory(STATE / "inventory.json")
+        self.run.mkdir(parents=True)
         atexit.register(self._finish)
         with _stopping_cleanly():
             self.invocation.check_quoting()
@@ -135,6 +138,8 @@ class Study:
         shutil.rmtree(self.run, ignore_errors=True)
         with suppress(OSError):
             self.inventory.save()
+        # Collecting Snakemake's objects as Python ends takes a second.
+        gc.freeze()
 
 
 class Jobs:

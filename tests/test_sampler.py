@@ -1,3 +1,6 @@
+import gc
+import weakref
+
 import numpy as np
 import pytest
 import stock
@@ -7,7 +10,7 @@ from studies import POCKET
 
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.lora.merge import merge_adapter
-from azulejo.diffusion.models import load_controlnet
+from azulejo.diffusion.models import load_backbone, load_controlnet
 from azulejo.diffusion.settings import Control, Guides, Sampling, Shrink, Structure
 from azulejo.diffusion.tensors import to_pictures
 
@@ -90,3 +93,15 @@ def test_a_batch_of_several_references_draws_what_each_would_alone(backbone, pai
         (alone,) = Generator(backbone, subject, SAMPLING, guides, networks).draw([seed])
         assert np.abs(picture.astype(int) - alone).max() <= 1
     assert np.abs(together[0].astype(int) - together[2]).mean() > 2
+
+
+def test_a_generator_lets_go_of_its_backbone_with_no_garbage_collection():
+    backbone = load_backbone(POCKET).place(torch.device("cpu"))
+    alive = weakref.ref(backbone)
+    gc.disable()
+    try:
+        list(Generator(backbone, Subject(PROMPT, (32, 32)), SAMPLING, Guides()).draw_all([0]))
+        del backbone
+        assert alive() is None
+    finally:
+        gc.enable()

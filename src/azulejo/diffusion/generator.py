@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from typing import Any, NamedTuple
 
 import torch
@@ -73,8 +72,7 @@ class Generator:
         self.networks = [(controlnets or {})[control.hint] for control in guides.control]
         self.priors = Priors(guides.structure, backbone, subject.group, subject.laying) if guides.structure else None
         self.margin = self.priors.margin if self.priors else 0
-        self.conditions = lru_cache(_MOST_IMAGES)(self._conditions)
-        self.conditions(subject)
+        self.conditions = {subject: self._conditions(subject)}
 
     def facts(self) -> dict[str, int]:
         """What the settings came to, for an image's metadata."""
@@ -147,9 +145,10 @@ class Generator:
 
     def _joined(self, subjects: Sequence[Subject]) -> _Conditions:
         """With a row for each image, or one for all where they have one subject."""
-        if len(set(subjects)) == 1:
-            return self.conditions(subjects[0])
-        prompts, posteriors, hints = zip(*map(self.conditions, subjects), strict=True)
+        self.conditions = {one: self.conditions.get(one) or self._conditions(one) for one in dict.fromkeys(subjects)}
+        if len(self.conditions) == 1:
+            return self.conditions[subjects[0]]
+        prompts, posteriors, hints = zip(*(self.conditions[one] for one in subjects), strict=True)
         by_part = (list(map(torch.cat, zip(*rows, strict=True))) for rows in (posteriors, hints))
         return _Conditions(torch.cat(prompts, dim=1), *by_part)
 

@@ -47,10 +47,6 @@ def matrix(name: str) -> NDArray[np.float64]:
     return flips @ (np.eye(2)[::-1] if transpose else np.eye(2))
 
 
-def inverse(name: str) -> str:
-    return {"rot90": "rot270", "rot270": "rot90"}.get(name, name)
-
-
 def needs_square(name: str) -> bool:
     """Whether a move swaps width and height."""
     return MOVES[name][0]

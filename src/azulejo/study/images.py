@@ -1,29 +1,25 @@
-"""The jobs that make images and measure them. Each set of images is planned once."""
+"""The jobs that draw images, and those that measure them. Each set of images is planned once."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from difflib import get_close_matches
 from functools import cached_property
-from itertools import product
 from pathlib import Path
 
 from azulejo.collection.row import Row
 from azulejo.diffusion.settings import Task
-from azulejo.errors import InputError
 from azulejo.files import digest, paths
-from azulejo.files.folders import photos_in
-from azulejo.steps.settings.drawing import Controls, Generation, SampleSet, ScaledLora, mirrored_image, repeated_images
-from azulejo.steps.settings.sources import Importing
+from azulejo.steps.settings.drawing import Generation, SampleSet, ScaledLora
 from azulejo.study.adapters import Adapters
 from azulejo.study.config import Config, Method
+from azulejo.study.controls import control_images
 from azulejo.study.job import Adapter, Job, identities
 from azulejo.study.measuring import Maker, Measurement, Measurer
+from azulejo.study.outside import outside_images
 from azulejo.study.packing import Packer, Part
 from azulejo.study.pool import joining
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of
-from azulejo.study.timings import rough_rate
 
 _SEEDS_PER_REFERENCE = 100_000
 # Raise it when `structure` draws otherwise and no other method does.
@@ -94,8 +90,8 @@ class Images:
 
     def for_study(self, sets: list[ImageSet]) -> tuple[list[Job], list[Measurement]]:
         """The jobs that make the methods' images, and the measurements of those and of the controls."""
-        makers = [*self._drawing("study", sets), *self._outside()]
-        controls = self._controls([one for one in sets if not one.joined])
+        makers = [*self._drawing("study", sets), *outside_images(self.config, self.tiles, self.sources)]
+        controls = control_images(self.config, self.tiles, self.sources, self.packer, self._first_method(sets))
         self.measured_by |= self.measurer.of_images("study", makers + controls)
         return [maker.job for maker in makers], list(dict.fromkeys(self.measured_by.values()))
 
@@ -148,73 +144,19 @@ class Images:
             load=sum(map(self._load, blocks)),
         )
 
-    def _controls(self, sets: list[ImageSet]) -> list[Maker]:
-        """`mirrored` works on the first method's images; the others need only the reference."""
-        kinds, parts = self.config.controls, []
-        models = self.sources.backbone() if "autoencoded" in kinds else {}
-        for reference in self.tiles.references if kinds and sets else ():
-            own = [one for one in sets if one.reference is reference]
-            plain = [one for one in own if one.name == own[0].name and not (one.adapter and one.adapter.run)]
-            parts.append(Part(reference.id, plain, len(plain) * self.config.samples * rough_rate("controls", 0)))
-
-        def build(name: str, sources: list[list[ImageSet]]) -> Job:
-            folders = {own[0].reference.id: [one.folder for one in own] for own in sources}
-            every = {folder for own in folders.values() for folder in own}
-            drawing = sorted({job for folder in every for job in self.generated_by[folder]}, key=lambda job: job.label)
-            drawn = [image for job in drawing for image in job.files if image.rpartition("/")[0] in every]
-            files = [mirrored_image(image) for image in drawn if "mirrored" in kinds]
-            for kind, reference in product((kind for kind in kinds if kind != "mirrored"), folders):
-                files += repeated_images(kind, reference)
-            settings = Controls(kinds=kinds, folders=folders, models=identities(models))
-            needs = {"tiles": [self._alignment(own[0]) for own in sources], "images": drawing}
-            return Job("controls", name, settings, needs, models=models, files=files, load=len(files))
-
-        packed = self.packer.pack("controls", "study", parts, build)
-        return [Maker(job, [own[0].reference for own in sources]) for job, sources in packed]
-
-    def _outside(self) -> Iterator[Maker]:
-        """A subfolder named after a reference holds its images; any others count for every reference."""
-        for name, method in self.config.methods.items():
-            if not method.folder:
-                continue
-            folder, (task,) = self.sources.locate(f"methods.{name}.folder", method.folder), method.tasks
-            files = {path.relative_to(folder).as_posix(): path for path in photos_in(folder)}
-            known = {row.id for row in self.tiles.references}
-            owners = {file: _owner(file, known) for file in files}
-            if not files or set(owners.values()) - known - ({""} if task == "text2img" or len(known) == 1 else set()):
-                raise InputError(
-                    f"config: methods.{name}.folder: put the images of {folder} in subfolders named after their"
-                    f" references: {', '.join(sorted(known))}"
-                )
-            for reference in self.tiles.references:
-                own = {file: path for file, path in files.items() if owners[file] in ("", reference.id)}
-                hashes = {file: self.sources.inventory.photo(path)["hash"] for file, path in own.items()}
-                label = f"{name}/{paths.slug(reference.id)}"
-                settings = Importing(
-                    folder=f"images/{task}/{label}",
-                    task=task,
-                    method=name,
-                    reference=reference.id,
-                    strength=next(iter(self.config.variants(task)), (None,))[0],
-                    size=self.tiles.size,
-                    images=hashes,
-                )
-                needs, prefixes = {"tiles": [self.tiles.own_job(reference)]}, (f"{settings.folder}/",)
-                job = Job("import_images", label, settings, needs, {"originals": own}, prefixes=prefixes, load=len(own))
-                yield from [Maker(job, [reference])] if own else []
+    def _first_method(self, sets: list[ImageSet]) -> dict[str, dict[str, list[Job]]]:
+        """By marked reference, the folders of its first method's first run, each with the jobs that fill it."""
+        own = [one for one in sets if not one.joined and not (one.adapter and one.adapter.run)]
+        folders: dict[str, dict[str, list[Job]]] = defaultdict(dict)
+        for one in (one for one in own if one.name == own[0].name):
+            folders[one.reference.id][one.folder] = self.generated_by[one.folder]
+        return folders
 
     def _alignment(self, one: ImageSet) -> Job:
         return self.tiles.job_of[one.reference.id] if one.joined else self.tiles.own_job(one.reference)
 
     def _load(self, block: _Block) -> int:
         return len(block.samples) * self.config.sampling.cost_at(block.of.strength)
-
-
-def _owner(file: str, references: set[str]) -> str:
-    """The reference that one of its folders names, or a folder that looks like one misspelt; else empty."""
-    folders = file.split("/")[:-1]
-    misspelt = [name for name in folders if get_close_matches(name, references, 1, 0.8)]
-    return next((name for name in (*references.intersection(folders), *misspelt)), "")
 
 
 def _sample_set(block: _Block) -> SampleSet:

@@ -62,6 +62,8 @@ class RunningJob:
 
     def show_progress(self) -> None:
         """Write to the terminal as well, if someone is watching it."""
+        # The libraries' bars for loading weights would draw over other jobs' lines.
+        os.environ["HF_HUB_DISABLE_PROGRESS_BARS"] = "1"
         if self.terminal.isatty():
             sys.stdout = sys.stderr = _Tee(self.log, self.terminal)
 

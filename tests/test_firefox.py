@@ -24,7 +24,9 @@ def firefox(tmp_path):
     driver = Marionette(bin=path, app="fxdesktop", port=port, headless=True, gecko_log=log, prefs=saving)
     driver.start_session()
     yield driver
+    profile = driver.instance.profile
     driver.cleanup()
+    profile.cleanup()
 
 
 def show(firefox, page, width, folder):
@@ -60,11 +62,14 @@ def test_the_report_answers_on_its_first_screen_and_its_lightbox_opens(finished,
 def test_a_rater_keeps_their_place_and_saves_their_answers(everything, firefox, width, tmp_path):
     show(firefox, page := everything.results / "experiments/user_study/rate.html", width, tmp_path)
     firefox.find_element(By.ID, "start").click()
-    count, buttons = value(firefox, "state.questions.length"), "#options button, #scale:not([hidden]) button"
-    for at in range(count):
+    count, buttons = (
+        value(firefox, "document.querySelector('progress').max"),
+        "#options button, #scale:not([hidden]) button",
+    )
+    for at in range(int(count)):
         if at == 3:
             show(firefox, page, width, tmp_path)
-            assert value(firefox, "state.answers.length") == 3 and fits(firefox, width)
+            assert value(firefox, "document.querySelector('progress').value") == 3 and fits(firefox, width)
         value(firefox, f"document.querySelector({json.dumps(buttons)}).click()")
     firefox.find_element(By.ID, "save").click()
     Wait(firefox, 20).until(lambda _: [path for path in tmp_path.glob("answers/*.json") if path.stat().st_size])

@@ -68,10 +68,10 @@ def _parts(keys: list[int], others: list[int], widths: dict[int, float]) -> Iter
 
 
 def _column(cells: list[str], is_text: bool) -> _Width:
-    """An interval goes under its mean."""
-    words = (word for cell in cells for word in re.split(" " if is_text or cell is cells[0] else r" (?=\[)", cell))
-    least = max(3, min(max(map(_letters, words)), _LONGEST_WORD + 6 * (not is_text)))
-    wanted = max(least, min(_WIDEST_TEXT, max(map(len, cells)) // 2) * is_text)
+    """An interval goes under its mean, and is split only where the line is short."""
+    least = max(3, min(max(_letters(word) for cell in cells for word in cell.split(" ")), _LONGEST_WORD))
+    intervals = (_letters(part) for cell in cells[1:] for part in re.split(r" (?=\[)", cell))
+    wanted = max(least, min(_WIDEST_TEXT, max(map(len, cells)) // 2 if is_text else max(intervals, default=0)))
     return _Width(least * _LETTER + _GAP, wanted * _LETTER + _GAP)
 
 

@@ -149,7 +149,7 @@ def test_how_work_is_shared_out_reruns_nothing(study):
 
 def test_metric_code(study, tmp_path):
     jobs = study.planned(PYTHONPATH=edited_package(tmp_path, "metrics/fidelity.py", "EDITED = 1\n"))
-    assert rules(jobs) == SUMMARIES | {"measures", "tile_measures", "style_space"}
+    assert rules(jobs) == SUMMARIES | {"measures", "tile_measures", "style_space", "loss_curves"}
 
 
 def test_sampler_code(study, tmp_path):

@@ -11,7 +11,7 @@ run: .venv/installed
 	@echo "Open $(CURDIR)/results/pocket/report/index.html"
 
 test: .venv/installed-dev
-	OMP_NUM_THREADS=1 $(BIN)/pytest -n $(CORES) --dist loadgroup
+	$(BIN)/pytest -n $(CORES) --dist loadgroup
 
 test-slow: .venv/installed-dev
 	$(BIN)/pytest -m slow

@@ -1,6 +1,9 @@
 import os
 import shutil
 
+# Sums round otherwise on more threads. A job sets this before it imports torch, which a forked one cannot do.
+os.environ["OMP_NUM_THREADS"] = "1"
+
 import numpy as np
 import pytest
 import torch
@@ -14,8 +17,6 @@ from azulejo.pocket.painter.tile import Design, paint
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
-# As in a job, so that results here and there agree to the bit.
-torch.set_num_threads(1)
 
 
 @pytest.hookimpl(tryfirst=True)

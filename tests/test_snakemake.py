@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import shutil
 
 import pytest
 from studies import ROOT, jobs_in, rules
@@ -60,6 +61,20 @@ def test_touch_accepts_the_results_as_they_are(least):
     least.configure(style={"weights": {"color": 2}})
     assert not rules(least.run()) & {"train_lora", "generate"}
     assert json.loads((least.results / "provenance.json").read_text())["jobs"]["train_lora/azulejo-run0"]["touched"]
+
+
+def test_touch_takes_no_table_for_one_of_other_images(least):
+    least.configure(controls=["copy"], compute={"job_minutes": 0.001})
+    shutil.rmtree(least.results / "jobs/features")
+    least.run("--until", "distances")
+    images = set(least.table("metrics")["image"])
+    assert len(list(least.results.glob("jobs/measures/study/*"))) > 1
+    # Another encoder frees the images to be shared out anew.
+    (least.path / "encoder/config.json").write_text((least.path / "encoder/config.json").read_text() + " ")
+    least.configure(compute={"job_minutes": 30})
+    least.snakemake("--touch", "-c1")
+    least.run("--until", "distances")
+    assert set(least.table("metrics")["image"]) == images
 
 
 def test_touching_files_by_hand_accepts_nothing(least):

@@ -11,7 +11,7 @@ from azulejo.compute import Batches
 from azulejo.diffusion.hints import HINTS
 from azulejo.diffusion.models import Backbone
 from azulejo.diffusion.sampler import noise_levels, sample, schedule
-from azulejo.diffusion.settings import Guides, Hint, Sampling
+from azulejo.diffusion.settings import LARGEST_BATCH, Guides, Hint, Sampling
 from azulejo.diffusion.structure import Priors
 from azulejo.diffusion.tensors import crop, to_pictures, to_signed, to_unit
 from azulejo.diffusion.unet import Denoiser, Hinted
@@ -23,7 +23,6 @@ from azulejo.geometry.registration import merge_copies
 # All count values in the UNet's first feature map.
 _VALUES_PER_THREAD, _WEIGHTS_PER_VALUE = 2**18, 256
 _BYTES_PER_VALUE = 200
-_MOST_IMAGES = 64
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,11 +84,13 @@ class Generator:
         """As many images as fit half of a GPU's free memory; on a CPU, enough to pay for reading the weights."""
         width, height = self.subject.size
         values = width * height // self.backbone.factor**2 * self.backbone.unet.config.block_out_channels[0]
-        if self.backbone.device.type != "cuda":
+        if self.backbone.device.type == "cuda":
+            per_image = values * _BYTES_PER_VALUE * self.backbone.unet.dtype.itemsize // 2
+            images = torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image
+        else:
             enough = self.backbone.unet.num_parameters() // _WEIGHTS_PER_VALUE
-            return int(min(max(1, max(_VALUES_PER_THREAD * torch.get_num_threads(), enough) // values), _MOST_IMAGES))
-        per_image = values * _BYTES_PER_VALUE * self.backbone.unet.dtype.itemsize // 2
-        return int(min(max(1, torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image), _MOST_IMAGES))
+            images = max(_VALUES_PER_THREAD * torch.get_num_threads(), enough) // values
+        return int(min(max(1, images), LARGEST_BATCH))
 
     def draw_all(
         self, seeds: Sequence[int], subjects: Sequence[Subject] = (), batch_size: int | None = None

@@ -11,6 +11,8 @@ Task = Literal["img2img", "text2img"]
 Hint = Literal["tile", "canny", "lineart"]
 Share = Annotated[float, Field(ge=0, le=1)]
 Weight = Annotated[float, Field(ge=0, le=4)]
+# Of images, unless the user asks for more.
+LARGEST_BATCH = 64
 
 
 class Sampling(Strict):

@@ -65,7 +65,10 @@ class Measurer:
         by_job = {maker.job: maker for maker in makers}
         parts = [Part(maker.job.label, maker.job, maker.images * self.seconds_per_image) for maker in makers]
         packed = self.packer.pack("features", folder, parts, lambda name, own: shared(name, *own).features)
-        return {job: shared(features.name, *own) for features, own in packed for job in own}
+        measured = {job: shared(features.name, *own) for features, own in packed for job in own}
+        for own in measured.values():
+            own.measures.parts = own.features.parts
+        return measured
 
     def of_tiles(self, rows: list[Row], aligned: list[Job]) -> Measurement:
         return self._measurement("tiles", [], rows, aligned, len(rows), [])

@@ -2,6 +2,7 @@
 
 from itertools import islice
 
+from azulejo.diffusion.settings import LARGEST_BATCH
 from azulejo.files import paths
 from azulejo.steps.settings.drawing import LoraInUse
 from azulejo.steps.settings.smoke import Smoke, TriedMethod, TriedReference
@@ -9,7 +10,7 @@ from azulejo.study.job import Job, identities
 from azulejo.study.plan import TASKS, Plan
 from azulejo.study.tiles import caption_of
 
-_REFERENCES, _TRAINING_TILES, _LARGEST_BATCH = 4, 16, 64
+_REFERENCES, _TRAINING_TILES = 4, 16
 
 
 def smoke_job(plan: Plan) -> Job:
@@ -38,7 +39,7 @@ def smoke_job(plan: Plan) -> Job:
         examples=examples,
         training={name: config.loras[name].training or config.training for name in examples},
         sampling=config.sampling,
-        largest_batch=min(_LARGEST_BATCH, marked + config.pool.samples * len(plan.images.joining)),
+        largest_batch=min(LARGEST_BATCH, marked + config.pool.samples * len(plan.images.joining)),
         models=identities(models),
         machines=config.model_dump(mode="json", include={"compute", "cluster"}),
         **config.compute.model_dump(include={"seconds_per_step", "model_memory_mb", "encoder_memory_mb"}),

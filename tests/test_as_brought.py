@@ -101,21 +101,75 @@ def test_a_split_folder_gives_its_role_and_a_sheet_that_overrules_it_gets_a_note
     put("set/valid/_annotations.coco.json", coco("b.png"))
     assert [row.role for _, row in sorted(checked(tmp_path / "set")[0].items())] == ["test", "train", "validation"]
     assert checked(tmp_path / "set/TEST")[0]["porto/c.png"].role == "test"
-    assert "their folder says held out" in checked(put("sheet.csv", "image\nset/TEST/porto/c.png"))[1]
+    assert "'TEST' says held out" in checked(put("sheet.csv", "image\nset/TEST/porto/c.png"))[1]
+
+
+HELD_OUT_BY = {
+    "a folder": {"Test images/a.png": None},
+    "a numbered folder": {"2_test/a.png": None, "1_train/c.png": None},
+    "a folder in Chinese": {"测试集/a.png": None},
+    "a flag": {"a.json": labelme(flags={"is_test": 1})},
+    "one of two flags": {"a.json": labelme(shape={"flags": {"test": True, "train": True}})},
+    "a label": {"a.json": labelme(shape={"label": "role:test"})},
+    "a tag": {"x.json": coco("a.png", extra={"tags": ["porto", "test"]})},
+    "a list of attributes": {"x.json": coco("a.png", attributes=[{"name": "split", "value": "Test set"}])},
+    "the export's own field": {"x.json": coco("a.png") | {"split": "test"}},
+    "a taxonomy": {"x.json": [studio("a.png", {"from_name": "role", "value": {"taxonomy": [["test"]]}})]},
+    "the export's name": {"instances_testset2017.json": coco("a.png")},
+    "the export's folder": {"test/x.json": coco("../a.png")},
+    "a sheet's name": {"x.json": coco("a.png"), "test.csv": "image\na.png", "train.csv": "image\nb.png"},
+    "a column": {"x.csv": "image,held out\na.png,Yes\nb.png,no"},
+}
+
+
+@pytest.mark.parametrize("files", HELD_OUT_BY.values(), ids=HELD_OUT_BY)
+def test_a_tile_is_held_out_however_that_is_said(put, tmp_path, files):
+    put("b.png")
+    for name, content in (files if None in files.values() else {"a.png": None} | files).items():
+        put(name, content)
+    roles = {row.id: row.role for row in checked(tmp_path)[0].values()}
+    assert (roles["a"], roles["b"]) == ("test", "train")
+
+
+@pytest.mark.parametrize(
+    ("files", "named"),
+    [
+        ({"10_test/a.png": None}, "'10_test' says held out"),
+        ({"porto test/a.png": None}, "'porto test' says held out"),
+        ({"test_1.png": None}, "'test_1.png' says held out"),
+        ({"a.png": None, "a.json": labelme(shape={"label": "floral_test"})}, "'floral_test' says held out"),
+        ({"a.png": None, "holdout.csv": "image\na.png"}, "'holdout.csv' says held out"),
+        ({"a.png": None, "x.csv": "image,split\na.png,fold 3"}, "not read: split"),
+        ({"a.png": None, "x.csv": "image,reference,review\na.png,1,yes"}, "not read: reference, review"),
+    ],
+)
+def test_what_may_mean_held_out_is_named(put, tmp_path, files, named):
+    for name, content in files.items():
+        put(name, content)
+    rows, said = checked(tmp_path)
+    assert [row.role for row in rows.values()] == ["train"] and named in said
+
+
+def test_an_export_of_captions_describes_the_tiles_of_another(put, tmp_path):
+    put("a.png"), put("instances.json", coco("a.png"))
+    put("captions.json", coco("a.png", bbox=None, caption="blue"))
+    (row,), _ = check(tmp_path, Inventory())
+    assert (row.caption, row.corners) == ("blue", SQUARE)
 
 
 def test_a_folder_s_masks_thumbnails_and_regularisation_pictures_are_no_tiles(put, tmp_path):
     photo = np.array(Image.open(put("set/img/a.png")))
     put("set/img/a_2.png"), put("set/img/A.TXT", "blue"), put("set/img/a_2.txt", "0 0.5 0.5 0.2 0.2"), put("far/b.png")
     put("set/img/a-32x32.png", cv2.resize(photo, (32, 32), interpolation=cv2.INTER_AREA))
+    put("set/img/a_thumb.png", photo[:20, :30])
     put("set/labels/a.png", np.pad(np.ones((9, 9), np.uint8), (5, 50)))
-    for name in ("reg/1_tile/c.png", "@eaDir/a.png/d.png", "~$e.png"):
+    for name in ("reg/1_tile/c.png", "class_data/f.png", "@eaDir/a.png/d.png", "~$e.png"):
         put(f"set/{name}")
     for name, target in (("linked", "../far"), ("loop", "."), ("gone", "nowhere")):
         (tmp_path / "set" / name).symlink_to(target)
     rows, said = checked(tmp_path / "set")
     assert {row.id: row.caption for row in rows.values()} == {"a": "blue", "a_2": "", "b": ""}
-    for words in ("a-32x32.png: thumbnails", "labels/a.png: masks", "c.png: regularisation", "gone: broken", "YOLO"):
+    for words in ("a_thumb.png: thumbnails", "labels/a.png: masks", "c.png: regularisation", "gone: broken", "YOLO"):
         assert words in said
 
 

@@ -3,7 +3,6 @@
 import json
 import re
 import shutil
-import shutil
 
 import pytest
 from studies import ROOT, jobs_in, rules

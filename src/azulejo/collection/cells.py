@@ -10,12 +10,13 @@ from typing import Any
 
 import numpy as np
 
-from azulejo.collection.row import COLUMNS, WHOLE, Corners, Problem, Record, Row
-from azulejo.collection.words import STAND_INS, VALUES, plain, role_named
+from azulejo.collection.row import COLUMNS, OWN_COLUMNS, WHOLE, Corners, Problem, Record, Row
+from azulejo.collection.words import NO, STAND_INS, VALUES, YES, plain, role_in_name, role_named
 from azulejo.geometry import quads
 
 MAX_ID_BYTES = 150
 MAX_CAPTION = 2000
+_FROM_TRAINING = ("dropped", "review", "reference", "test", "validation", "train")
 _UNSAFE_IN_ID = re.compile(r"[/\\\x00-\x1f\x7f]|^\.")
 
 
@@ -62,13 +63,46 @@ def parse(record: Record, problems: list[Problem]) -> Row | None:
 
 def stood_in(cells: dict[str, str]) -> dict[str, str]:
     """By column, what the cells of other names say for it."""
-    found = {column: cell for name, cell in reversed(cells.items()) if cell and (column := stands_for(name))}
-    return {column: cell for column, cell in found.items() if column != "role" or role_named(cell)}
+    found = {stands_for(name): cell for name, cell in reversed(cells.items()) if cell}
+    found["role"] = leading_role(roles_in(cells))
+    return {column: cell for column, cell in found.items() if column and cell}
+
+
+def given_role(cells: dict[str, str]) -> str:
+    """Empty if they give none. An unknown word stays as it is, for `parse` to refuse."""
+    given = cells.get("role", "")
+    return role_named(given) or given or leading_role(roles_in(cells))
+
+
+def roles_in(cells: dict[str, str]) -> set[str]:
+    """Those that a column such as `split` names, and those of flags that are set."""
+    named = {role_in_name(cell) for name, cell in cells.items() if stands_for(name) == "role"}
+    flagged = {_flag_role(name, cell) for name, cell in cells.items() if role_in_name(name) and plain(cell) in YES}
+    return (named | flagged) - {""}
+
+
+def leading_role(roles: set[str]) -> str:
+    """Of several, the one furthest from training."""
+    return next((role for role in _FROM_TRAINING if role in roles), "")
+
+
+def is_read(name: str, cell: str) -> bool:
+    if name in (*COLUMNS, *OWN_COLUMNS) or not cell:
+        return True
+    if stands_for(name) == "role":
+        return bool(role_in_name(cell))
+    return bool(stands_for(name) or (_flag_role(name, cell) and plain(cell) in YES | NO))
 
 
 @lru_cache(1024)
 def stands_for(name: str) -> str:
     return next((column for column, names in STAND_INS.items() if plain(name) in map(plain, names.split())), "")
+
+
+def _flag_role(name: str, cell: str) -> str:
+    """Under `review`, yes may mean "done"; under `reference`, 1 may be an inventory number."""
+    role = role_in_name(name)
+    return "" if role == "review" or (role == "reference" and cell.isdigit()) else role
 
 
 # The review reads the sheet again after every edit. Nothing changes a row's corners in place.

@@ -42,10 +42,8 @@ class Record:
     may_be_unturned: bool = False
     # Whether it says no more than what holds for all of its photo's tiles.
     about_photo: bool = False
-
-    @property
-    def file(self) -> str:
-        return self.where.partition(", row ")[0]
+    # The sheets and exports that its cells are from.
+    described_in: tuple[Path, ...] = ()
 
 
 @dataclass

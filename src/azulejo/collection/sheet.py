@@ -10,7 +10,8 @@ from pathlib import Path
 from azulejo.collection.cells import MAX_ID_BYTES, parse
 from azulejo.collection.row import COLUMNS, Corners, Problem, Record, Row
 from azulejo.collection.sources import exports, folder, table
-from azulejo.collection.sources.merging import merged, with_split_roles
+from azulejo.collection.sources.merging import merged
+from azulejo.collection.sources.splits import with_split_roles
 from azulejo.errors import InputError
 from azulejo.files import digest, photos
 from azulejo.files.spreadsheet import as_csv

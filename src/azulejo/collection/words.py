@@ -52,7 +52,7 @@ VALUES = {
         validation="val valid validação 验证 驗證",
         reference="referência 参考 參考",
         dropped="descartado 弃用 棄用",
-        test="testing holdout heldout teste 测试 測試",
+        test="testing holdout heldout eval evaluation teste 测试 測試",
         review="rever 待审 待審",
     ),
     "symmetry": _lexicon((*CLASSES, *GROUPS), central="中心", diagonal="对角 對角", none="nenhuma 无 無"),
@@ -61,7 +61,22 @@ VALUES = {
     ),
 }
 
+YES, NO = ({*map(plain, words.split())} for words in ("yes y true 1 x sim 是", "no n false 0 não 否"))
+_FILLER = r"(?:\d|is|for|role|set|data|split|images?|imgs?|photos?|fotos?|tiles?|conjuntode|集){0,12}"
+_ROLE_AMID_FILLER = re.compile(f"{_FILLER}({'|'.join(VALUES['role'])}){_FILLER}")
+
 
 def role_named(text: str) -> str:
     """The role that a word stands for, or nothing."""
     return VALUES["role"].get(plain(text), "")
+
+
+@lru_cache(2**12)
+def role_in_name(name: str) -> str:
+    """The role that a folder, flag or label is named for, as `test_set`, `is_test` and `val2017` are; or nothing."""
+    found = _ROLE_AMID_FILLER.fullmatch(plain(name))
+    return role_named(found[1]) if found else ""
+
+
+def words_of(text: str) -> list[str]:
+    return re.findall(r"[^\W_\d]+", text)

@@ -84,4 +84,4 @@ def _fit(parts: Sequence[str], photo: Path) -> tuple[int, bool]:
 
 def _loose(name: str) -> str:
     """Without what uploads, URLs and file systems change."""
-    return re.sub(r"[^\w.]", "", plain(unquote(name)))
+    return re.sub(r"[^\w.]", "", plain(unquote(unquote(name))))

@@ -5,6 +5,7 @@ from typing import Any
 
 from azulejo.collection.sources.shapes import Shape, box, fields_of, points, size_in
 
+_OF_FILE = ("info", "type", "images", "annotations", "categories", "licenses")
 _OF_IMAGE = ("id", "file_name", "width", "height", "license", "date_captured", "path")
 _OF_ANNOTATION = ("id", "image_id", "category_id", "segmentation", "bbox", "area", "iscrowd", "ignore", "track_id")
 
@@ -16,8 +17,10 @@ def shapes(content: dict[str, Any]) -> Iterator[Shape]:
     )
     entries = content.get("annotations") or []
     outlines = [entry for entry in entries if entry.get("segmentation") or entry.get("bbox")]
+    of_file = {name: own for name, own in fields_of(content, _OF_FILE).items() if not isinstance(own, list)}
     shared = {
-        key: fields_of({"license": licences.get(str(image.get("license")), {}).get("name")}, ())
+        key: of_file
+        | fields_of({"license": licences.get(str(image.get("license")), {}).get("name")}, ())
         | fields_of(image, _OF_IMAGE)
         for key, image in images.items()
     }
@@ -44,7 +47,10 @@ def shapes(content: dict[str, Any]) -> Iterator[Shape]:
 
 
 def _outlined(shape: Shape, entry: dict[str, Any]) -> Shape:
-    outline, degrees = entry.get("segmentation"), float(shape.fields.pop("rotation", 0))
+    outline = entry.get("segmentation")
+    turn = next((name for name in shape.fields if name.lower() == "rotation"), "")
+    # A polygon's points are where they were drawn, so a turn beside them stays an unread field.
+    degrees = 0 if outline and shape.fields.get(turn) else float(shape.fields.pop(turn, 0))
     if isinstance(outline, dict):
         shape.unusable = "a run-length mask has no corners"
     elif outline and isinstance(outline[0], list) and len(outline) > 1:

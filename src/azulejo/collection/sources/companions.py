@@ -7,15 +7,18 @@ from pathlib import Path
 
 import numpy as np
 
+from azulejo.collection.words import plain, words_of
 from azulejo.errors import InputError
 from azulejo.files.masks import is_mask
 from azulejo.files.photos import photo_size, read_photo
 from azulejo.geometry.warp import resize
 
+# As `plain` writes them.
 _REGULARISATION = re.compile(
-    r"reg|regulari[sz]ation|(reg|regulari[sz]ation|class)[ _-]?(images|imgs|pictures)", re.IGNORECASE
+    r"\d*((reg|regulari[sz]ation)(images|imgs|pictures|data)?|class(images|imgs|pictures|data))"
 )
-_THUMBNAILS = re.compile(r"_*(thumbs|thumbnails)", re.IGNORECASE)
+_THUMBNAILS = re.compile(r"thumb(nail)?s?|miniaturas?")
+_MASKS = re.compile(r"mask|mascara|遮罩")
 _SAME_PICTURE = 6
 
 
@@ -25,12 +28,12 @@ def companions(photos: list[Path], folder: Path) -> dict[Path, str]:
     for photo in photos:
         by_stem[photo.stem.casefold()].append(photo)
     for photo in photos:
-        above = photo.relative_to(folder).parts[:-1]
+        above = list(map(plain, photo.relative_to(folder).parts[:-1]))
         namesakes = [other for stem in _stems_within(photo) for other in by_stem.get(stem, ()) if other != photo]
         try:
             if any(map(_REGULARISATION.fullmatch, above)):
                 found[photo] = "regularisation pictures"
-            elif (namesakes or "mask" in "/".join([*above, photo.stem]).lower()) and is_mask(photo):
+            elif (namesakes or _MASKS.search("/".join([*above, plain(photo.stem)]))) and is_mask(photo):
                 found[photo] = "masks; a sheet names one in its column 'mask'"
             elif any(map(_THUMBNAILS.fullmatch, above)) or any(_is_reduced(photo, other) for other in namesakes[:8]):
                 found[photo] = "thumbnails"
@@ -50,6 +53,9 @@ def _stems_within(photo: Path) -> Iterator[str]:
 
 def _is_reduced(photo: Path, other: Path) -> bool:
     own, larger = photo_size(photo), photo_size(other)
+    # Galleries crop their thumbnails, so that only the name tells.
+    if max(own) < max(larger) and any(_THUMBNAILS.fullmatch(plain(word)) for word in words_of(photo.stem)):
+        return True
     if own[0] >= larger[0] or abs(own[0] * larger[1] / (own[1] * larger[0]) - 1) > 0.02:
         return False
     first, second = (

@@ -1,19 +1,19 @@
 """From an annotation tool's export to records. What is not read of it is named."""
 
 import json
-import re
-from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from azulejo.collection.cells import stands_for
+from azulejo.collection.cells import leading_role, roles_in
 from azulejo.collection.row import Problem, Record
 from azulejo.collection.sources import coco, label_studio, labelme
 from azulejo.collection.sources.addresses import find_photos
-from azulejo.collection.sources.shapes import Points, Shape
-from azulejo.collection.words import CAPTION_NAMES, COLUMN_NAMES, VALUES, plain, role_named
+from azulejo.collection.sources.shapes import Points, Shape, text_of
+from azulejo.collection.sources.table import unread_cells
+from azulejo.collection.words import CAPTION_NAMES, COLUMN_NAMES, VALUES, YES, plain, role_in_name, role_named, words_of
 from azulejo.errors import InputError
 from azulejo.files.photos import SUFFIXES
 from azulejo.files.spreadsheet import read_text
@@ -26,13 +26,10 @@ class NoExport(InputError):
 
 def read_export(path: Path, problems: list[Problem]) -> list[Record]:
     tool, shapes = _shapes(path)
-    subset = next((word for word in reversed(re.split(r"[\W_\d]+", path.stem)) if role_named(word)), "") * (
-        tool != "LabelMe"
-    )
+    subset = next(filter(role_in_name, reversed(words_of(path.stem))), "")
     addresses = dict.fromkeys(shape.address for shape in shapes)
     photos = _own_photo(path, *addresses) if tool == "LabelMe" else find_photos(addresses, path.parent, subset)
     records: list[Record] = []
-    unread: set[str] = set()
     for shape in shapes:
         where, photo = f"{path}, {shape.place}", photos[shape.address]
         corners = None if shape.points is None else _four_corners(shape.points)
@@ -41,14 +38,17 @@ def read_export(path: Path, problems: list[Problem]) -> list[Record]:
             # Else a folder would offer the photo again, without the role that it was given.
             records += [] if isinstance(photo, str) else [Record(where, path.parent, {"image": str(photo.absolute())})]
             continue
-        cells = {"role": subset} | _cells(shape, unread) | {"image": str(Path(photo).absolute())}
+        cells, roles = _cells(shape)
+        cells = {"role": leading_role(roles)} | cells | {"image": str(Path(photo).absolute())}
+        if "train" in roles and len(roles) > 1:
+            problems.append(Problem(where, f"its role is both train and {cells['role']}; the latter is taken", False))
         if corners is None:
-            problems.append(Problem(where, f"{shape.address} has no outline, so its corners will be sought", False))
+            problems.append(Problem(where, f"{shape.address} has no outline in this export", fatal=False))
         else:
             cells["corners"] = " ".join(f"{value:.2f}" for value in corners.ravel())
-        records.append(Record(where, path.parent, cells, shape.size, may_be_unturned=tool == "COCO"))
-    if unread:
-        problems.append(Problem(str(path), f"kept as columns, but not read: {', '.join(sorted(unread))}", fatal=False))
+        record = Record(where, path.parent, cells, about_photo=corners is None, described_in=(path,))
+        records.append(replace(record, annotated_size=shape.size, may_be_unturned=tool == "COCO"))
+    problems += unread_cells(path, records)
     return records
 
 
@@ -105,27 +105,33 @@ def _four_corners(points: Points) -> Points | None:
     return around if around is not None and quads.overlap(around, distinct) > 0.9 else None
 
 
-def _cells(shape: Shape, unread: set[str]) -> dict[str, str]:
-    """A field that is named like a column fills it. Any other may still be a role or a symmetry, as a label may."""
+def _cells(shape: Shape) -> tuple[dict[str, str], set[str]]:
+    """Its cells, and apart from them every role that it is given.
+
+    A field that is named like a column fills it. Any other may still be a role or a symmetry, as a label may.
+    """
     cells: dict[str, str] = {}
+    roles = set()
     labels = [*shape.labels, *(label for name, own in shape.choices.items() if not _column(name) for label in own)]
     for label in dict.fromkeys(map(str, filter(None, labels))):
-        column = _vocabulary(label) or "motif"
-        cells[column] = f"{cells[column]} {label}" if column in cells else label
-    for name, text in _texts(shape.fields | {name: own for name, own in shape.choices.items() if _column(name)}):
-        if column := _column(name) or ("role" if role_named(text) else ""):
+        if role := role_in_name(label):
+            roles.add(role)
+        else:
+            column = "symmetry" if _is_symmetry(label) else "motif"
+            cells[column] = f"{cells[column]} {label}" if column in cells else label
+    for name, value in (shape.fields | {name: own for name, own in shape.choices.items() if _column(name)}).items():
+        text, column = " ".join(text_of(value).split()), _column(name)
+        named = [(role_in_name if column else role_named)(item) for item in text.split(", ")] * (column in ("", "role"))
+        roles.update(filter(None, named))
+        if named and all(named):
+            continue
+        if column:
             cells[column] = text
-        elif text == "True" and (column := _vocabulary(name)):
-            cells[column] = name
+        elif plain(text) in YES and _is_symmetry(name):
+            cells["symmetry"] = name
         else:
             cells[f"{name} in export" if plain(name) in COLUMN_NAMES else name] = text
-            unread |= set() if stands_for(name) else {name}
-    return cells
-
-
-def _texts(fields: dict[str, Any]) -> Iterator[tuple[str, str]]:
-    for name, value in fields.items():
-        yield name, " ".join((", ".join(map(str, value)) if isinstance(value, list) else str(value)).split())
+    return cells, roles | roles_in(cells)
 
 
 def _column(name: str) -> str:
@@ -134,5 +140,5 @@ def _column(name: str) -> str:
     return "" if column in ("id", "image", "corners") else column
 
 
-def _vocabulary(word: str) -> str:
-    return next((column for column in ("role", "symmetry") if plain(word) in VALUES[column]), "")
+def _is_symmetry(word: str) -> bool:
+    return plain(word) in VALUES["symmetry"]

@@ -10,7 +10,8 @@ from azulejo.collection.cells import locate
 from azulejo.collection.row import WHOLE, Problem, Record
 from azulejo.collection.sources.companions import companions
 from azulejo.collection.sources.exports import NoExport, read_export
-from azulejo.collection.sources.table import NoSheet, read_sheet, unread_columns
+from azulejo.collection.sources.shapes import text_of
+from azulejo.collection.sources.table import NoSheet, read_sheet, unread_cells
 from azulejo.collection.words import CAPTION_NAMES, COLUMN_NAMES, plain
 from azulejo.errors import InputError
 from azulejo.files.folders import visible_files
@@ -56,7 +57,7 @@ def read_photo_record(photo: Path, problems: list[Problem], captions: dict[str, 
         # Without a caption file, `01_porto` is as likely to be a numbered folder of raw photos.
         cells |= {"caption": concept[1].replace("_", " ")} | ({"corners": WHOLE} if sidecar else {})
     try:
-        if sidecar and re.fullmatch(r"[\d.e-]+( [\d.e-]+){4,}", text := " ".join(read_text(sidecar).split())):
+        if sidecar and _is_mostly_numbers(text := " ".join(read_text(sidecar).split())):
             message = "not read, as it holds numbers, like a YOLO label, and no caption; export outlines as COCO"
             problems.append(Problem(str(sidecar), message, fatal=False))
         elif sidecar:
@@ -74,9 +75,7 @@ def read_metadata(path: Path, problems: list[Problem]) -> list[Record]:
         record.cells.setdefault("corners", WHOLE)
         if named := [name for name in record.cells if plain(name) in map(plain, CAPTION_NAMES)]:
             record.cells.setdefault("caption", record.cells.pop(named[0]))
-    problems += [one for one in remarks if one.fatal] + unread_columns(
-        path, {name for one in records for name in one.cells}
-    )
+    problems += [one for one in remarks if one.fatal] + unread_cells(path, records)
     return records
 
 
@@ -95,6 +94,11 @@ def _described_by(path: Path, problems: list[Problem]) -> list[Record]:
     if len(present) < len(records):
         problems.append(Problem(str(path), f"{len(records) - len(present)} rows name no photo that is here", False))
     return present
+
+
+def _is_mostly_numbers(text: str) -> bool:
+    words = re.split(r"[ ,]+", text)
+    return sum(bool(re.fullmatch(r"-?[\d.]+(e-?\d+)?", word)) for word in words) >= max(4, 0.7 * len(words))
 
 
 def _captions_among(files: Iterable[Path]) -> dict[str, Path]:
@@ -120,8 +124,8 @@ def _json_lines(path: Path, problems: list[Problem]) -> list[Record]:
         try:
             if line.strip():
                 given = {key: value for key, value in json.loads(line).items() if value is not None}
-                cells = {COLUMN_NAMES.get(plain(key), key): str(value).strip() for key, value in given.items()}
-                records.append(Record(where, path.parent, cells | {"image": cells["image"]}))
+                cells = {COLUMN_NAMES.get(plain(key), key): text_of(value) for key, value in given.items()}
+                records.append(Record(where, path.parent, cells | {"image": cells["image"]}, described_in=(path,)))
         except (json.JSONDecodeError, KeyError, AttributeError):
             problems.append(Problem(where, "not a JSON object with a 'file_name'; correct the line"))
     return records

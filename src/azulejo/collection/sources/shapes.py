@@ -33,8 +33,20 @@ def fields_of(entry: Mapping[str, Any], bookkeeping: Collection[str]) -> dict[st
     found: dict[str, Any] = {}
     for name, value in entry.items():
         if name not in bookkeeping and value not in (None, "", [], {}) and value is not False:
-            found |= fields_of(value, bookkeeping) if isinstance(value, dict) else {name: value}
+            found |= fields_of(group, bookkeeping) if (group := _as_group(value)) else {name: value}
     return found
+
+
+def text_of(value: Any) -> str:
+    """With the items of lists between commas."""
+    return ", ".join(map(text_of, value)) if isinstance(value, list) else str(value).strip()
+
+
+def _as_group(value: Any) -> Mapping[str, Any] | None:
+    """Some tools list attributes as pairs of a name and a value."""
+    if isinstance(value, list) and all(isinstance(pair, dict) and pair.keys() >= {"name", "value"} for pair in value):
+        return {str(pair["name"]): pair["value"] for pair in value}
+    return value if isinstance(value, dict) else None
 
 
 def box(x: float, y: float, width: float, height: float, degrees: float = 0, about_centre: bool = False) -> Points:

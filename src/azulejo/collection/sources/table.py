@@ -1,11 +1,10 @@
 """Sheets: CSV, TSV and xlsx."""
 
-from collections.abc import Iterable
 from difflib import get_close_matches
 from pathlib import Path
 
-from azulejo.collection.cells import stands_for
-from azulejo.collection.row import COLUMNS, OWN_COLUMNS, Problem, Record
+from azulejo.collection.cells import is_read
+from azulejo.collection.row import COLUMNS, Problem, Record
 from azulejo.collection.words import COLUMN_NAMES, plain
 from azulejo.errors import InputError
 from azulejo.files.spreadsheet import read_table
@@ -25,7 +24,6 @@ def read_sheet(path: Path, problems: list[Problem]) -> list[Record]:
     names = [COLUMN_NAMES.get(plain(title), title) for title in titles]
     problems += [Problem(f"{path}, row {number}", fault) for fault in _header_faults(names)]
     records, outlined = [], bool({"id", "corners"} & set(names))
-    problems += unread_columns(path, names)
     for number, cells in body:
         where = f"{path}, row {number}"
         if any(cells[len(names) :]):
@@ -36,13 +34,14 @@ def read_sheet(path: Path, problems: list[Problem]) -> list[Record]:
                 for at, (name, cell) in enumerate(zip(names, cells, strict=False), 1)
                 if name or cell
             }
-            records.append(Record(where, path.parent, named, about_photo=not outlined))
+            records.append(Record(where, path.parent, named, about_photo=not outlined, described_in=(path,)))
+    problems += unread_cells(path, records)
     return records
 
 
-def unread_columns(path: Path, names: Iterable[str]) -> list[Problem]:
-    unread = sorted(name for name in names if name and name not in (*COLUMNS, *OWN_COLUMNS) and not stands_for(name))
-    return [Problem(str(path), f"kept, but not read: the columns {', '.join(unread)}", fatal=False)] * bool(unread)
+def unread_cells(path: Path, records: list[Record]) -> list[Problem]:
+    unread = sorted({name for record in records for name, cell in record.cells.items() if not is_read(name, cell)})
+    return [Problem(str(path), f"kept, but not read: {', '.join(unread)}", fatal=False)] * bool(unread)
 
 
 def is_header(cells: list[str]) -> bool:

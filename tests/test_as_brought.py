@@ -266,6 +266,22 @@ def test_a_lock_file_is_no_rating_and_an_empty_rating_is_named(put, tmp_path):
         read_answers(tmp_path)
 
 
+def test_a_rater_is_one_person_however_their_name_is_typed(put, tmp_path):
+    names = ["João", unicodedata.normalize("NFD", "JOÃO"), "ｊｏãｏ"]
+    put("ratings.csv", "rater,reference,image,rating\n" + "".join(f"{name},a,{name},3\n" for name in names))
+    assert [answer.rater for answer in read_answers(tmp_path)] == ["joão"] * 3
+
+
+def test_a_dry_run_names_what_is_not_read(least):
+    (least.path / "answers/late").mkdir(parents=True)
+    for name in ("ana.csv", "late/rui.csv"):
+        (least.path / "answers" / name).write_text("rater,reference,image,rating\nana,scroll-02,sign-08,3\n")
+    least.configure(user_study={"responses": "answers"})
+    least.edit("sign-08", usage="test")
+    said = least.snakemake("-n", "user_study")
+    assert "folder itself: late/rui.csv\n" in said and "not read: usage" in said
+
+
 def test_outside_images_in_dated_folders_are_loose_but_a_misspelt_reference_is_refused(study, painted):
     (folder := study.path / "comfy/2026-03-02").mkdir(parents=True)
     Image.fromarray(painted()).save(folder / "a.png")

@@ -2,4 +2,10 @@ from this_job import job, snakemake
 
 from azulejo.steps import loss_curves
 
-job.run(loss_curves.run, losses=snakemake.input.losses, validations=snakemake.input.validations, results=job.results)
+job.run(
+    loss_curves.run,
+    settings=job.settings,
+    losses=snakemake.input.losses,
+    validations=snakemake.input.validations,
+    results=job.results,
+)

@@ -2,7 +2,8 @@
 
 from pydantic import Field
 
-from azulejo.metrics.responses import read_answers, response_files
+from azulejo.collection.row import Problem
+from azulejo.metrics.responses import read_answers, response_files, unread_files
 from azulejo.steps.settings.scoring import Questionnaire, Rating
 from azulejo.strict import Strict
 from azulejo.study.config import Location
@@ -22,6 +23,9 @@ def plan(study: Plan, settings: Settings) -> Job:
     if not settings.responses:
         return page
     folder, hashed = study.sources.locate("user_study.responses", settings.responses), study.sources.inventory.hash
+    if unread := [path.relative_to(folder).as_posix() for path in unread_files(folder)]:
+        message = f"not read, as answers are JSON, CSV, TSV or xlsx in the folder itself: {', '.join(unread[:10])}"
+        study.remarks.insert(0, Problem(str(folder), message, fatal=False))
     beside = {
         (answer.source.parent, name)
         for answer in read_answers(folder)

@@ -3,13 +3,15 @@
 import json
 import math
 import re
+import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
 from azulejo.errors import InputError
-from azulejo.files.folders import is_clutter
+from azulejo.files import photos
+from azulejo.files.folders import is_clutter, visible_files
 from azulejo.files.spreadsheet import read_table, read_text
 
 FORMAT_VERSION = 1
@@ -40,6 +42,12 @@ def response_files(folder: Path) -> list[Path]:
     if not found:
         raise InputError(f"{folder} holds no response files (JSON, CSV, TSV or xlsx); add some or unset the key")
     return found
+
+
+def unread_files(folder: Path) -> list[Path]:
+    """What lies in the folder or below it, and is neither among its `response_files` nor a picture."""
+    read = response_files(folder)
+    return [path for path in visible_files(folder) if path not in read and path.suffix.lower() not in photos.SUFFIXES]
 
 
 def read_answers(folder: Path) -> list[Answer]:
@@ -104,9 +112,8 @@ def _from_sheet(path: Path) -> Iterator[Answer]:
                 pictures, value = (row["image_a"], row["image_b"]), float(row["choice"].lower() == "a")
             else:
                 raise ValueError(f"choice '{row['choice']}' is neither a nor b")
-            yield Answer(
-                path, " ".join(row["rater"].casefold().split()), row["reference"], *pictures, value, simulated=simulated
-            )
+            rater = " ".join(unicodedata.normalize("NFKC", row["rater"]).casefold().split())
+            yield Answer(path, rater, row["reference"], *pictures, value, simulated=simulated)
         except KeyError as error:
             raise InputError(
                 f"{path}, row {number}: {error} is empty; give image and rating, or image_a, image_b and choice"

@@ -83,17 +83,17 @@ def _squeezed(columns: list[_Width]) -> list[float]:
 
 
 def _letters(word: str) -> float:
-    """Its width, in small letters. pdfLaTeX prints a character that it lacks as eight."""
-    return sum(
-        8
-        if letter >= "\u0250" and letter not in _SIGNS
-        else 1.9
-        if letter in "MW%@—"
-        else 1.45
-        if letter.isupper() or letter in "mw&#∞…"
-        else 1
-        for letter in word
-    )
+    """Its width, in small letters."""
+    return sum(map(_letter, word))
+
+
+def _letter(letter: str) -> float:
+    if letter >= "\u0250" and letter not in _SIGNS:
+        # pdfLaTeX prints a character that it lacks as eight.
+        return 8
+    if letter in "MW%@—":
+        return 1.9
+    return 1.45 if letter.isupper() or letter in "mw&#∞…" else 1
 
 
 def _longtable(lines: list[list[str]], widths: list[float], caption: str) -> str:

@@ -25,6 +25,7 @@ _FORMATS: dict[str, dict[str, Any]] = {
     "pdf": {"metadata": {"CreationDate": None}},
     "png": {"pil_kwargs": {"compress_level": 3}},
 }
+_FOOTER = {"backbone": "Backbone ", "encoder": "encoder ", "space": "style space ", "caveats": ""}
 _CJK_FONTS = ("Noto Sans CJK TC", "Noto Sans CJK SC", "PingFang HK", "Arial Unicode MS", "WenQuanYi Zen Hei")
 
 style.use(
@@ -65,8 +66,7 @@ class Look:
         hinted = ", ".join(names.method(method["name"]) for method in methods if method.get("control"))
         return cls(
             [method["name"] for method in methods],
-            "Backbone {backbone} · encoder {encoder} · style space {space}".format(**{**labels, "space": space})
-            + (f" · {labels['caveats']}" if labels.get("caveats") else ""),
+            footer({**labels, "space": space}),
             hinted and f"A hint from the reference hands {hinted} part of the answer.",
             names,
         )
@@ -96,6 +96,11 @@ class Look:
             key.set_bbox_to_anchor((0, 0, 1, 1), figure.transFigure)
         figure.text(1, -0.08 / figure.get_figheight(), self.footer, ha="right", va="top", size=6, color="#555555")
         return save_figure(figure, stem, bbox_inches=figure.get_tightbbox().padded(0.1))
+
+
+def footer(labels: Mapping[str, str]) -> str:
+    """Of a figure: those of the backbone, the encoder, the style space and the caveats that are given."""
+    return " · ".join(f"{title}{labels[key]}" for key, title in _FOOTER.items() if labels.get(key))
 
 
 def save_figure(figure: Figure, stem: Path, dpi: int = 200, **options: Any) -> list[Path]:

@@ -1,11 +1,13 @@
 """Draw sets of images with one load of the models. An image that the store has already is not drawn again."""
 
-from collections import defaultdict
-from concurrent.futures import ThreadPoolExecutor
+from collections import defaultdict, deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from azulejo.diffusion.settings import with_trigger
 from azulejo.files import digest
@@ -16,6 +18,9 @@ from azulejo.progress import progress
 from azulejo.steps.contract import Done, Effort, Machine, Models
 from azulejo.steps.settings.drawing import Generation, SampleSet, format_1_stamp, image_stamp
 from azulejo.steps.tile import Tile, read_tiles
+
+if TYPE_CHECKING:
+    from azulejo.diffusion.generator import Subject
 
 _LISTED = (
     *("task", "method", "reference", "strength", "prompt", "seed"),
@@ -31,6 +36,12 @@ class _Order:
     tile: Tile
     recipe: dict[str, Any]
     missing: list[int]
+
+
+class _Image(NamedTuple):
+    order: _Order
+    seed: int
+    subject: "Subject"
 
 
 def run(
@@ -77,60 +88,80 @@ def _draw(
     effort: Effort,
 ) -> None:
     # Importing these takes seconds, which a job with nothing to do is spared.
-    from azulejo.diffusion.generator import Generator, Subject
+    from azulejo.diffusion.generator import Generator
     from azulejo.diffusion.models import load_controlnet
     from azulejo.steps.device import device_of
     from azulejo.steps.loading import adapted_backbone
 
-    lora, sampling, writes = settings.lora, settings.sampling, []
-    alike: dict[Any, list[tuple[_Order, Subject]]] = defaultdict(list)
+    lora, sampling = settings.lora, settings.sampling
+    methods = ", ".join(dict.fromkeys(order.samples.method for order in orders))
+    drawing = progress(f"Images of {methods}", sum(len(order.missing) for order in orders))
+    with device_of(machine, effort) as device, _in_background() as later, drawing:
+        backbone = adapted_backbone(models, machine, device, adapter, lora.scale if lora else 1)
+        controlnet = cache(lambda path: load_controlnet(path, backbone))
+        for alike in _by_form(orders, lora.trigger if lora else "", results):
+            first, guides = alike[0], alike[0].order.samples.guides
+            controlnets = {entry.hint: controlnet(models.paths[entry.hint]) for entry in guides.control}
+            generator = Generator(backbone, first.subject, sampling, guides, controlnets)
+            as_in_format_1 = generator.priors is not None and generator.priors.only_in_latents
+            images = [one for one in alike if not (as_in_format_1 and _adopted(one, results))]
+            drawing.update(len(alike) - len(images))
+            drawn = generator.draw_all(
+                [one.seed for one in images], [one.subject for one in images], machine.batch_size
+            )
+            facts = generator.facts()
+            with effort.timing(len(images) * sampling.cost_at(first.subject.strength)):
+                for image, picture in zip(images, drawn, strict=True):
+                    later(partial(_keep, image, picture, facts, results))
+                    drawing.update()
+            print(f"Drew {len(images)} images of {first.order.samples.method}")
+
+
+def _by_form(orders: list[_Order], trigger: str, results: Path) -> list[list[_Image]]:
+    """The missing images, in groups that can share batches."""
+    from azulejo.diffusion.generator import Subject
+
+    groups = defaultdict(list)
     for order in orders:
         recipe = order.recipe
         subject = Subject(
-            with_trigger(lora.trigger if lora else "", recipe["prompt"]),
+            with_trigger(trigger, recipe["prompt"]),
             tuple(recipe["size"]),
             recipe.get("group", "none"),
             recipe.get("laying", "none"),
             read_png(results / order.tile.image) if "reference_picture" in recipe else None,
             recipe["strength"],
         )
-        alike[order.samples.guides, subject.form].append((order, subject))
-    methods = ", ".join(dict.fromkeys(order.samples.method for order in orders))
-    drawing = progress(f"Images of {methods}", sum(len(order.missing) for order in orders))
-    with device_of(machine, effort) as device, ThreadPoolExecutor(1) as writer, drawing:
-        backbone = adapted_backbone(models, machine, device, adapter, lora.scale if lora else 1)
-        controlnet = cache(lambda path: load_controlnet(path, backbone))
-        for (guides, _), own in alike.items():
-            controlnets = {entry.hint: controlnet(models.paths[entry.hint]) for entry in guides.control}
-            generator = Generator(backbone, own[0][1], sampling, guides, controlnets)
-            unchanged = generator.priors is not None and generator.priors.only_in_latents
-            images = [(order, seed, subject) for order, subject in own for seed in order.missing]
-            images = [image for image in images if not (unchanged and _adopted(*image[:2], results))]
-            drawing.update(sum(len(order.missing) for order, _ in own) - len(images))
-            drawn = generator.draw_all(
-                [image[1] for image in images], [image[2] for image in images], machine.batch_size
-            )
-            facts = generator.facts()
-            with effort.timing(len(images) * sampling.cost_at(generator.subject.strength)):
-                for (order, seed, _), picture in zip(images, drawn, strict=True):
-                    writes.append(writer.submit(_keep, order, seed, picture, facts, results))
-                    drawing.update()
-                    # A full disk stops the job now, not after the last image.
-                    while writes and writes[0].done():
-                        writes.pop(0).result()
-            print(f"Drew {len(images)} images of {own[0][0].samples.method}")
-        for write in writes:
-            write.result()
+        groups[order.samples.guides, subject.form] += [_Image(order, seed, subject) for seed in order.missing]
+    return list(groups.values())
 
 
-def _keep(order: _Order, seed: int, picture: Picture, facts: dict[str, int], results: Path) -> None:
+@contextmanager
+def _in_background() -> Iterator[Callable[[Callable[[], None]], None]]:
+    """Takes work for another thread. A failure there, such as a full disk, is raised at the next call."""
+    pending: deque[Future[None]] = deque()
+
+    def later(work: Callable[[], None]) -> None:
+        pending.append(thread.submit(work))
+        while pending and pending[0].done():
+            pending.popleft().result()
+
+    with ThreadPoolExecutor(1) as thread:
+        yield later
+    for future in pending:
+        future.result()
+
+
+def _keep(image: _Image, picture: Picture, facts: dict[str, int], results: Path) -> None:
+    order, seed, _ = image
     stamp = image_stamp(order.recipe, seed)
     record = order.recipe | facts | {"seed": seed, "stamp": stamp, "picture": digest.of_picture(picture)}
     link(write_png(Store(results).image(stamp), picture, record), results / order.samples.image(seed))
 
 
-def _adopted(order: _Order, seed: int, results: Path) -> bool:
+def _adopted(image: _Image, results: Path) -> bool:
     """Take over the image that format 1 drew, if there is one. Structure in latents still draws the same."""
+    order, seed, _ = image
     store, path = Store(results), results / order.samples.image(seed)
     if found := store.show_image(format_1_stamp(order.recipe, seed), path):
         link(path, store.image(image_stamp(order.recipe, seed)))

@@ -9,7 +9,15 @@ from azulejo.diffusion.settings import Task
 from azulejo.errors import InputError
 from azulejo.files.paths import slug
 from azulejo.steps.settings.drawing import LoraInUse, Restoration
-from azulejo.steps.settings.scoring import CopyCheck, Illustrating, Reporting, Scoring, SpaceFitting, Summarising
+from azulejo.steps.settings.scoring import (
+    CopyCheck,
+    Illustrating,
+    Labelling,
+    Reporting,
+    Scoring,
+    SpaceFitting,
+    Summarising,
+)
 from azulejo.steps.settings.sources import LeakCheck, Sheet
 from azulejo.study import guards
 from azulejo.study.adapters import Adapters
@@ -94,7 +102,8 @@ class Plan:
         first_runs = {name: self.adapters.planned[name][0].training for name in self.loras}
         validations = {"validations": [self.adapters.validation(name, job) for name, job in first_runs.items() if job]}
         drawn = [f"{job.settings.folder}/loss.{kind}" for job in trainings for kind in ("pdf", "png")]
-        curves = Job("loss_curves", "study", needs=validations | {"training": trainings}, files=drawn, load=1)
+        labels = Labelling(labels={key: self.summarising.labels[key] for key in ("backbone", "caveats")})
+        curves = Job("loss_curves", "study", labels, validations | {"training": trainings}, files=drawn, load=1)
         needs = self.real | validations | {"tables": [self.distances, self.aggregate, self.copy_check]}
         needs |= {"figures": [self.figures, self.plates, curves], "restorations": self.restorations}
         design = self.config.model_dump(mode="json", include=_DESCRIBED) | {"size": self.config.backbone.size}

@@ -26,6 +26,8 @@ from azulejo.study.start import Start
 from azulejo.study.targets import Targets
 from azulejo.study.timings import Timings
 
+_SHOWN_REMARKS = 10
+
 
 class Planner:
     def __init__(self, raw_config: dict[str, Any], folder: Path, run: Path, inventory: Inventory) -> None:
@@ -103,6 +105,11 @@ class Planner:
         if left := [name for name in left if self.freshness.fault(targets.experiments[name])]:
             lines.append(f"So do these experiments; to renew them, run: snakemake {' '.join(left)}")
         return lines + self.plan.pins.remarks + shortage
+
+    def remarks(self) -> list[str]:
+        """On what the user's files hold that is not read, or may not be read as meant."""
+        shown, more = self.plan.remarks[:_SHOWN_REMARKS], len(self.plan.remarks) - _SHOWN_REMARKS
+        return [*map(str, shown), *[f"And {more} more notes; `azulejo check` lists them all."] * (more > 0)]
 
     def accept_touched(self) -> None:
         """After `--touch`: the stale jobs that Snakemake touched count as current from now on."""

@@ -94,7 +94,7 @@ class Study:
         """For `onsuccess`."""
         if self.planner:
             reached, results = self.planner.reached, self.results.resolve()
-            lines = [str(remark) for remark in self.planner.plan.remarks[:10]]
+            lines = self.planner.remarks()
             lines += [f"New pocket model: {results / FOLDER / 'model'}"] * (self.planner.targets.pocket in reached)
             _say(lines + [f"Report: {results / paths.REPORT}"] * (results / paths.REPORT).exists())
 
@@ -134,7 +134,7 @@ class Study:
         if self.planner and self.invocation.touches:
             self.planner.accept_touched()
         if self.planner and self.invocation.dry_run:
-            _say(self.planner.explain())
+            _say(self.planner.remarks() + self.planner.explain())
         shutil.rmtree(self.run, ignore_errors=True)
         with suppress(OSError):
             self.inventory.save()

@@ -70,7 +70,7 @@ def _shapes(path: Path) -> tuple[str, list[Shape]]:
         raise NoExport(f"{path} is no Label Studio, COCO or LabelMe export; export it as one")
     try:
         return tool, list(reader.shapes(content))
-    except (KeyError, TypeError, ValueError, AttributeError) as error:
+    except (KeyError, TypeError, ValueError, OverflowError, AttributeError) as error:
         cause = f"an entry lacks {error}" if isinstance(error, KeyError) else str(error)
         raise InputError(f"{path} cannot be read as a {tool} export: {cause}") from None
 

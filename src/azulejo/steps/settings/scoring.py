@@ -33,6 +33,10 @@ class SpaceFitting(Strict):
     pinned: str | None
 
 
+class Labelling(Strict):
+    labels: dict[str, str]
+
+
 class Summarising(Strict):
     # The backbone's and the encoder's names and the study's caveats, for every table and figure.
     labels: dict[str, str]

@@ -6,7 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
-from skimage import data
+from skimage import data, img_as_ubyte
 from studies import azulejo, save_small_encoder
 
 from azulejo.collection.align import Photo
@@ -17,7 +17,7 @@ from azulejo.collection.finding.sight import Sight
 from azulejo.collection.merit import is_presentable
 from azulejo.errors import InputError
 from azulejo.geometry import laying, quads, warp
-from azulejo.pocket.exemplars import exemplars
+from azulejo.pocket.exemplars import exemplars, foils
 from azulejo.pocket.samples import photograph, photograph_wall
 
 
@@ -85,6 +85,12 @@ def test_a_picture_of_something_else_is_no_tile_even_square_or_framed(sight, nam
     assert all(one.confidence < CONFIDENT for photo in (square, framed) for one in find_tiles(photo, sight))
 
 
+@pytest.mark.parametrize("name", ["colorwheel", "shepp_logan_phantom", "checkerboard"])
+def test_a_graphic_is_no_tile(sight, name):
+    picture = np.asarray(Image.fromarray(img_as_ubyte(getattr(data, name)())).convert("RGB"))
+    assert all(one.confidence < CONFIDENT for one in find_tiles(picture, sight))
+
+
 @pytest.mark.parametrize(("drawn", "motif"), [("sign", "sign"), ("landscape", "panel")])
 def test_a_picture_across_tiles_that_fills_the_photo_is_one_panel(sight, painted, drawn, motif):
     photo = painted(drawn, "none", 400, seed=3, aspect=1.5)
@@ -103,6 +109,7 @@ def test_a_museum_label_is_nothing_and_a_street_sign_is_not_its_letters(sight, s
 
 def test_the_stored_exemplars_are_the_painter_s_and_need_their_own_encoder(sight, tmp_path):
     assert sight.encode(next(exemplars())[1])[0] @ sight.wholes[0] > 0.99
+    assert sight.encode(list(foils())[-1])[0] @ sight.foils[-1] > 0.99
     save_small_encoder(tmp_path)
     with pytest.raises(InputError, match="holds another model"):
         Sight(tmp_path)

@@ -1,4 +1,4 @@
-"""The painted tiles by which the finder knows a tile. `python -m azulejo.pocket.exemplars` embeds them again."""
+"""The pictures by which the finder knows a tile. `python -m azulejo.pocket.exemplars` embeds them again."""
 
 from collections.abc import Iterator
 
@@ -9,12 +9,13 @@ from azulejo.collection.finding.sight import ENCODER, EXEMPLARS, MOTIFS, Encoder
 from azulejo.files.hub import download
 from azulejo.files.png import Picture
 from azulejo.geometry.laying import default_laying, module
+from azulejo.pocket.foils import graphic, printed
 from azulejo.pocket.painter.palettes import PALETTES
 from azulejo.pocket.painter.tile import ORNAMENTS, Design, paint
 from azulejo.pocket.samples import photograph_wall
 
 _COUNTS = {"tile": 90, "wall": 30, "panel": 50, "sign": 30}
-_PARTS = 1024
+_PARTS, _FOILS_OF_A_KIND = 1024, 60
 
 
 def exemplars() -> Iterator[tuple[str, Picture]]:
@@ -38,6 +39,10 @@ def exemplars() -> Iterator[tuple[str, Picture]]:
         yield kind if kind in MOTIFS else "pattern", picture
 
 
+def foils() -> Iterator[Picture]:
+    return (kind(np.random.default_rng([6, at])) for kind in (graphic, printed) for at in range(_FOILS_OF_A_KIND))
+
+
 def main() -> None:
     encode = Encoder(download(ENCODER, None, "encoder"))
     motifs, wholes, patches = zip(
@@ -48,6 +53,7 @@ def main() -> None:
     parts /= np.linalg.norm(parts, axis=1, keepdims=True)
     EXEMPLARS.parent.mkdir(exist_ok=True)
     vectors = {"wholes": wholes, "parts": parts, "probe": encode(probe())[0]}
+    vectors["foils"] = [encode(picture)[0] for picture in foils()]
     np.savez_compressed(EXEMPLARS, motifs=motifs, **{name: np.array(own, np.float16) for name, own in vectors.items()})  # type: ignore[arg-type]
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from azulejo.report.labels import template
 from azulejo.report.style import INK, Look, blank, panels
 
 _PART_MARKS = {"texture": "s", "color": "^", "semantic": "x"}
@@ -31,7 +32,7 @@ def gap_panels(gaps: pd.DataFrame, look: Look) -> Figure:
     for axes, ((domain, prompt), own) in zip(all_axes, sets.items(), strict=True):
         _draw(axes, own, look)
         against = f"Against {own['designs'].max()} {f'held-out {domain}' if domain else 'given'} designs"
-        axes.set_title(textwrap.fill(against + f": “{prompt}”" * bool(prompt), 80), size=9)
+        axes.set_title(textwrap.fill(against + f": “{template(prompt)}”" * bool(prompt), 80), size=9)
     all_axes[-1].set_xlabel("Style gap with its 95% interval (0 is like those designs, ↓ is better)")
     figure.legend(*all_axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3, frameon=False)
     return figure

@@ -1,5 +1,6 @@
 """How measures and numbers are worded, the same in figures and pages."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -84,3 +85,8 @@ def widest(summary: pd.DataFrame, by: list[str]) -> pd.DataFrame:
     """The pooled rows where a group has several references, and else those of its one reference."""
     pooled = summary["reference"] == ""
     return summary[pooled | ~pooled.groupby([summary[column] for column in by], dropna=False).transform("any")]
+
+
+def template(prompt: str) -> str:
+    """With its slots in square brackets, as print shows words that vary."""
+    return re.sub(r"\{(\w+)\}", r"[\1]", prompt)

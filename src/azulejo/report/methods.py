@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 
-from azulejo.report.labels import Names
+from azulejo.report.labels import Names, template
 from azulejo.report.latex import escaped
 
 _SOURCES = Path(__file__).parent / "assets/methods.bib"
@@ -88,7 +88,7 @@ class Paragraph:
         if "text2img" in set(drawn["task"]):
             yield (
                 "Free generation filled each design's labels into"
-                f" {' and '.join(f'“{own}”' for own in self.design['text2img']['prompts'])}."
+                f" {' and '.join(f'“{template(own)}”' for own in self.design['text2img']['prompts'])}."
             )
         counts = drawn.groupby("joined")["reference"].nunique()
         joined = (

@@ -122,7 +122,8 @@ def loss_curve(losses: list[float], checked_steps: list[int], validation_losses:
     axes.plot(steps, losses, color=COLOURS[1], linewidth=0.5, label="each step")
     axes.plot(steps, pd.Series(losses).rolling(window, center=True).mean(), color=COLOURS[4], label=f"mean of {window}")
     axes.set(title="Training tiles", xlabel="training step", ylabel="denoising loss (MSE, ↓ is better)")
-    axes.legend(frameon=False)
+    axes.margins(y=0.15)
+    axes.legend(loc="upper right", ncols=2, frameon=False, borderaxespad=0)
     for panel in others:
         panel.plot(checked_steps, validation_losses, "o-", color=COLOURS[5])
         panel.set(title="Validation designs", xlabel="checkpoint (0 is without the LoRA)", xticks=checked_steps)

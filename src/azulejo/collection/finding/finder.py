@@ -88,7 +88,8 @@ def _judged(picture: Picture, photo: Impression, sight: Sight, found: Found) -> 
         margin = (seen.likeness + photo.likeness) / 2 - _UNOUTLINED
     confidence = min(found.confidence, max(0, CONFIDENT + 2.5 * (margin - _LETTERING * (seen.motif == "sign"))))
     is_stretch = found.kind == "whole" and seen.motif == "pattern" and not _is_square(frame)
-    if is_stretch and (seen.patches > _GLAZE).mean() < _BARE:
+    # A chequered wall is like a graphic, but has shown its joints.
+    if (is_stretch and (seen.patches > _GLAZE).mean() < _BARE) or (seen.is_foil and found.kind != "wall"):
         confidence = min(confidence, DOUBTFUL)
     return replace(found, confidence=confidence, motif=seen.motif)
 

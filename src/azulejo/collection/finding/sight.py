@@ -55,14 +55,16 @@ class Impression:
     patches: Vectors
     # One of `MOTIFS`.
     motif: str
+    # Whether it is nearer to a graphic or to print than to any painted tile.
+    is_foil: bool
 
 
 class Sight:
     def __init__(self, folder: Path) -> None:
         self.encode = Encoder(folder)
         with np.load(EXEMPLARS) as stored:
-            self.wholes, self.parts, expected = (
-                stored[name].astype(np.float32) for name in ("wholes", "parts", "probe")
+            self.wholes, self.parts, self.foils, expected = (
+                stored[name].astype(np.float32) for name in ("wholes", "parts", "foils", "probe")
             )
             self.motifs = stored["motifs"]
         found = self.encode(probe())[0] if getattr(self.encode.model.config, "patch_size", 0) == _PATCH else np.zeros(0)
@@ -72,6 +74,11 @@ class Sight:
     def __call__(self, picture: Picture) -> Impression:
         whole, patches = self.encode(picture)
         near, parts = self.wholes @ whole, (patches @ self.parts.T).max(2)
-        by_motif = [np.sort(near[self.motifs == at])[-_NEIGHBOURS:].mean() for at in range(len(MOTIFS))]
+        by_motif = [_nearness(near[self.motifs == at]) for at in range(len(MOTIFS))]
         # Upper quantile: what a panel depicts, such as a face or a tree, looks like that thing and not like glaze.
-        return Impression(float(np.quantile(parts, 0.7) + max(by_motif) / 2), parts, MOTIFS[np.argmax(by_motif)])
+        likeness = float(np.quantile(parts, 0.7) + max(by_motif) / 2)
+        return Impression(likeness, parts, MOTIFS[np.argmax(by_motif)], _nearness(self.foils @ whole) > _nearness(near))
+
+
+def _nearness(cosines: Vectors) -> float:
+    return float(np.sort(cosines)[-_NEIGHBOURS:].mean())

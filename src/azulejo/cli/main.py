@@ -8,6 +8,7 @@ import typer
 
 import azulejo
 from azulejo.errors import InputError
+from azulejo.process import tune_for_torch
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -220,6 +221,7 @@ def export(results: Path, out: Annotated[Path, typer.Option(help="A .zip.")]) ->
 
 
 def main() -> None:
+    tune_for_torch()
     try:
         app()
     except (InputError, OSError) as error:

@@ -1,6 +1,5 @@
 """A job as its script sees it: the log, the step, and then the manifest."""
 
-import gc
 import os
 import platform
 import signal
@@ -17,6 +16,7 @@ from pydantic import validate_call
 from azulejo.errors import InputError
 from azulejo.files.manifest import Manifest, listing, read_manifest
 from azulejo.files.usage import peak_mb
+from azulejo.process import tune_for_torch
 from azulejo.steps.contract import Done, Effort
 from azulejo.study.timings import Timing, save_timing
 from azulejo.study.versions import result_version
@@ -45,8 +45,7 @@ class RunningJob:
         sys.excepthook = lambda _, error, __: self._fail(error)
         signal.signal(signal.SIGTERM, self._stopped)
         os.environ.update(dict.fromkeys(_THREAD_VARIABLES, str(snakemake.threads)))
-        # Importing torch makes a million objects that never die; walking them would take seconds.
-        gc.set_threshold(200_000, 20, 50)
+        tune_for_torch()
         resources = snakemake.resources
         print(f"{self.ticket['label']}, with {resources.get('mem_mb')} MB and {resources.get('runtime')} minutes.")
         print("If this log ends with no error and no 'Done', the job was killed, most often for its memory.")

@@ -78,6 +78,7 @@ rule validate_lora:
         manifest=RESULTS / "jobs/validate_lora/{lora}.json",
     log:
         RESULTS / "logs/validate_lora/{lora}.log",
+    priority: 1
     conda:
         ENV
     threads: THREADS

@@ -5,7 +5,7 @@ from typing import Any
 
 from azulejo.collection.sources.shapes import Shape, box, fields_of, points, size_in
 
-_OF_FILE = ("info", "type", "images", "annotations", "categories", "licenses")
+_OF_FILE = ("info", "description", "type", "images", "annotations", "categories", "licenses")
 _OF_IMAGE = ("id", "file_name", "width", "height", "license", "date_captured", "path")
 _OF_ANNOTATION = ("id", "image_id", "category_id", "segmentation", "bbox", "area", "iscrowd", "ignore", "track_id")
 

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from azulejo.collection.cells import given_role
+from azulejo.collection.cells import given_role, roles_in
 from azulejo.collection.row import Problem, Record
 from azulejo.collection.words import role_in_name, words_of
 
@@ -39,17 +39,14 @@ class _Names:
         self.top = self.root.parent if self.has_counterpart(self.root) else self.root
 
     def split_of(self, record: Record) -> tuple[str, str]:
-        """A name and its role: of a folder of the photo, or else of a file that describes it, or of that file's."""
+        """A name and its role, held out if any says so: a cell, the photo's folder, or a file that describes it."""
         photo = _photo(record)
-        places = list(self.folders(photo.parent))
+        said = [*((role, role) for role in sorted(roles_in(record.cells))), self._nearest_split(photo.parent)]
         for file in record.described_in:
             is_export = file.suffix.lower() == ".json" and file.stem != photo.stem
-            places += [file] * (is_export or self.has_counterpart(file)) + self.folders(file.parent)
-        for place in places:
-            role = _role_of_file(place) if place in record.described_in else self._role_of_folder(place)
-            if role in _SPLITS:
-                return place.name, role
-        return "", ""
+            role = _role_of_file(file) if is_export or self.has_counterpart(file) else ""
+            said.append((file.name, role) if role else self._nearest_split(file.parent))
+        return max(said, key=lambda own: (own[1] in _HELD_BACK, own[1] == "train"))
 
     def hint_in(self, record: Record) -> str:
         photo = _photo(record)
@@ -59,9 +56,13 @@ class _Names:
         parts |= {text: [text] for text in (self.root.name, record.cells.get("caption", ""))}
         return next((text for text, own in parts.items() if {"test", "validation"} & set(map(role_in_name, own))), "")
 
-    def _role_of_folder(self, folder: Path) -> str:
-        # In kohya's layout, `10_test` is the concept "test".
-        return "" if folder.name[0].isdigit() and not self.has_counterpart(folder) else role_in_name(folder.name)
+    def _nearest_split(self, start: Path) -> tuple[str, str]:
+        for folder in self.folders(start):
+            role = role_in_name(folder.name)
+            # In kohya's layout, `10_test` is the concept "test".
+            if role in _SPLITS and (not folder.name[0].isdigit() or self.has_counterpart(folder)):
+                return folder.name, role
+        return "", ""
 
     def _folders(self, folder: Path) -> list[Path]:
         """From this one up to the source's own."""

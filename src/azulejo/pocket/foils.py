@@ -46,7 +46,8 @@ def printed(rng: np.random.Generator) -> Picture:
 
 
 def _colour(rng: np.random.Generator) -> tuple[int, ...]:
-    return tuple(map(int, [rng.integers(0, 256, 3), [rng.choice([0, 128, 235, 255, 255])] * 3][rng.integers(2)]))
+    vivid, grey = rng.integers(0, 256, 3), np.full(3, rng.choice([0, 128, 235, 255, 255]))
+    return tuple((grey if rng.integers(2) else vivid).tolist())
 
 
 def _ground(rng: np.random.Generator, colour: tuple[int, ...], graded: bool) -> Picture:

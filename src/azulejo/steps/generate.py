@@ -121,7 +121,7 @@ def _by_form(orders: list[_Order], trigger: str, results: Path) -> list[list[_Im
     """The missing images, in groups that can share batches."""
     from azulejo.diffusion.generator import Subject
 
-    groups = defaultdict(list)
+    groups: dict[Any, list[_Image]] = defaultdict(list)
     for order in orders:
         recipe = order.recipe
         subject = Subject(

@@ -26,6 +26,7 @@ SHORT = {
     "controlnets": dict.fromkeys(("tile", "canny", "lineart"), "sd15/controlnet"),
     "encoder": "clip",
     "training": {"steps": 40, "learning_rate": 0.01},
+    "networks": {"symmetric": {"training": {"steps": 40}}},
     "samples": 8,
     "pool": {"designs": 4},
 }
@@ -33,11 +34,12 @@ REHEARSAL = {
     "backbone": {"size": 64},
     "compute": {"device": "cpu", "threads": os.cpu_count()},
     "training": {"steps": 1, "tiles_per_step": 1, "learning_rate": 0.1},
+    "networks": {"symmetric": {"training": {"steps": 2}}},
     "samples": 1,
     "pool": {"designs": 3, "samples": 1},
     "sampling": {"steps": 3},
 }
-ON_THE_GPU = ("train_lora", "validate_lora", "generate", "features", "tile_features")
+ON_THE_GPU = ("train_lora", "train_network", "validate_lora", "generate", "features", "tile_features")
 
 
 def faults_of(results: Path, config: dict[str, Any]) -> list[str]:

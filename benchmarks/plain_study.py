@@ -126,7 +126,7 @@ def draw(plan: Plan, tiles: dict[str, Tile], out: Path, batched: bool) -> Rows:
             train(pipeline, as_examples(lesson.usable(tiles), tiles, out), lesson.training)
         for samples in job.settings.sets:
             tile = tiles[samples.reference]
-            prompt = job.settings.recipe(samples, tile, {}, None, "")["prompt"]
+            prompt = job.settings.recipe(samples, tile, {}, None, "", out)["prompt"]
             subject = Subject(prompt, tile.size, reference=read_png(out / tile.image), strength=samples.strength)
             chosen = pipelines[samples.task, bool(samples.guides.control)]
             chosen.set_progress_bar_config(disable=True)

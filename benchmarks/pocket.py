@@ -1,11 +1,14 @@
 """What the shipped pocket model can do: its round trip, its words and its hints."""
 
+from collections.abc import Sequence
+
 import cv2
 import numpy as np
 import torch
 from common import POCKET, real_tiles
 from numpy.typing import NDArray
 
+from azulejo.collection.row import Row
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.hints import canny
 from azulejo.diffusion.models import Backbone, load_backbone, load_controlnet
@@ -63,12 +66,21 @@ def motif_steering(backbone: Backbone, seeds: int) -> float:
     )
 
 
-def edge_agreement(backbone: Backbone, tiles: int) -> dict[str, float]:
+def painted_scrolls() -> list[Picture]:
+    return painted(Design("scroll", "blue and white", "diag"))
+
+
+def real_designs() -> list[tuple[Row, Picture]]:
+    """One tile of each design with a symmetry."""
+    return list({row.design: (row, tile) for row, tile in real_tiles() if row.symmetry != "none"}.values())
+
+
+def edge_agreement(backbone: Backbone, tiles: Sequence[Picture], hints: Sequence[Hint] = HINTS) -> dict[str, float]:
     """Correlation of blurred Canny edges between text2img and the tile that gave the hint."""
     controlnets = dict.fromkeys(HINTS, load_controlnet(POCKET / "controlnet", backbone))
-    choices = {"no hint": Guides()} | {str(hint): Guides(control=(Control(hint=hint),)) for hint in HINTS}
-    scores = np.zeros((tiles, len(choices)))
-    for seed, tile in enumerate(painted(Design("scroll", "blue and white", "diag"))[:tiles]):
+    choices = {"no hint": Guides()} | {str(hint): Guides(control=(Control(hint=hint),)) for hint in hints}
+    scores = np.zeros((len(tiles), len(choices)))
+    for seed, tile in enumerate(tiles):
         for at, guides in enumerate(choices.values()):
             (picture,) = Generator(
                 backbone, Subject("blue and white tile", (128, 128), reference=tile), SAMPLING, guides, controlnets
@@ -83,5 +95,6 @@ if __name__ == "__main__":
     pocket = load_backbone(POCKET).place(torch.device("cpu"))
     print(f"Palette words: {palette_steering(pocket, list(PALETTES), 2):.0%} right, of {len(PALETTES)} palettes")
     print(f"Motif words: {motif_steering(pocket, 4):.0%} right, of {len(MOTIFS)} motifs")
-    print(f"Edge agreement: {edge_agreement(pocket, 4)}")
+    print(f"Edge agreement with painted tiles: {edge_agreement(pocket, painted_scrolls()[:4])}")
+    print(f"Edge agreement with real tiles: {edge_agreement(pocket, [tile for _, tile in real_designs()])}")
     print("Round trip: {:.1f} dB, {:.0%} of the chroma".format(*round_trip(pocket)))

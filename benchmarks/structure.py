@@ -5,10 +5,10 @@
     groups      every group, in text2img
     text2img    d4, c4, diag, and no symmetry under both layings
     img2img     the same in the other task
-    ablation    each switch off in turn, in text2img
+    ablation    each switch off in turn
 
 RESULTS is a study on real tiles. It gives the backbone, the guidance, the LoRA, the style space and the held-out tiles.
-In img2img the references are its held-out tiles of the group's class, made exactly symmetric, a few seeds each.
+In img2img the references are its held-out tiles of the group's class, as photographed, a few seeds each.
 """
 
 import argparse
@@ -30,7 +30,6 @@ from azulejo.files.atomic import read_json
 from azulejo.files.hub import download
 from azulejo.files.png import Picture, read_png, write_png
 from azulejo.geometry.laying import copy_wedge, default_laying, module, wall
-from azulejo.geometry.registration import merge_copies
 from azulejo.geometry.square import GROUPS, class_of, move
 from azulejo.geometry.warp import luma
 from azulejo.metrics import colour, fidelity, structure
@@ -44,9 +43,7 @@ from azulejo.steps.reading import RealTiles
 
 STAGES = ("edges", "layout", "detail", "seams")
 ONLY_PADDING = Structure(**dict.fromkeys((*STAGES, "symmetric_noise", "projection", "exact"), 0))  # type: ignore[arg-type]
-COLUMNS = (
-    "Case|Tile|Task|`sym` (round trips)|Detail|Chroma|Style|Seam ratio (unblended, plain)|PSNR (plain)|Border|Time"
-)
+COLUMNS = "Case|Tile|Task|`sym` (round trip)|Detail|Chroma|Style|Seam ratio (unblended, plain)|PSNR (plain)|Border|Time"
 _BATCH = 4
 
 
@@ -94,6 +91,8 @@ def ablation() -> Iterator[Case]:
         yield Case("all switches", group, laying)
         for name in switches:
             yield Case(f"without {name}", group, laying, switches=Structure().model_copy(update={name: 0}))
+    yield Case("all switches", "d4", "repeat", "img2img")
+    yield Case("without registration", "d4", "repeat", "img2img", Structure(registration=False))
     yield Case("plain circular padding", "none", "repeat", switches=ONLY_PADDING)
     yield Case("mirroring afterwards", "diag", "rotate", switches=None)
 
@@ -129,9 +128,7 @@ class Bench:
         cells = [case.name, f"{case.group}, {case.laying}", case.task, ""]
         if case.group != "none":
             round_trips = list(map(self.backbone.round_trip, own.final))
-            cells[-1] = f"{_sym(own.raw, case):.3f} ({_sym(round_trips, case):.3f}"
-            references = list(map(self.backbone.round_trip, own.references[::_BATCH]))
-            cells[-1] += f", {_sym(references, case):.3f})" if references else ")"
+            cells[-1] = f"{_sym(own.raw, case):.3f} ({_sym(round_trips, case):.3f})"
         for measured in (lambda picture: structure.detail(luma(picture)), colour.chroma):
             cells.append(f"{np.mean(list(map(measured, own.final))) / np.mean(list(map(measured, plain.final))):.2f}")
         cells += [f"{self._style(own.final) / plain_style:.2f}", "{:.2f} ({:.2f}, {:.2f})".format(*seams)]
@@ -181,8 +178,7 @@ class Bench:
         for tile in designs.drop_duplicates("design").itertuples():
             picture = read_png(self.results / str(tile.image))
             if picture.shape[0] == picture.shape[1]:
-                upright = move(picture, "flip_h") if (tile.group, group) == ("antidiag", "diag") else picture
-                found.append(merge_copies(upright, group))
+                found.append(move(picture, "flip_h") if (tile.group, group) == ("antidiag", "diag") else picture)
         return found
 
     def _style(self, pictures: list[Picture]) -> float:

@@ -18,7 +18,9 @@ from snakemake.utils import update_config
 from azulejo.files.hub import download
 from azulejo.files.png import read_png
 
-TWO_FIFTHS = {"training": {"steps": 80}, "samples": 6, "pool": {"designs": 8}}
+TWO_FIFTHS: dict[str, object] = {"training": {"steps": 80}, "samples": 6, "pool": {"designs": 8}}
+# The stock pipelines have no symmetric UNet, and the plain script draws at one size.
+TWO_FIFTHS |= {"methods": {"symmetric_unet": None}, "double_size_samples": 0}
 # The methods that the stock pipelines have, and by how many levels any image of theirs may differ on average. Without a
 # LoRA that is rounding; two trainings drift a little further apart.
 MOST_LEVELS = {"base": 0.5, "lora": 2, "lora_controlnet": 2}

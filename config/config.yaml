@@ -41,6 +41,10 @@ training:
   palette_weight: 5
   keep_layout_from: 400
 
+# Small UNets with the symmetry built in, each fine-tuned in full.
+networks:
+  symmetric: {}
+
 methods:
   base: {}
   lora:
@@ -56,6 +60,8 @@ methods:
   structured:
     lora: azulejo
     structure: {}
+  symmetric_unet:
+    network: symmetric
   # lora_shrink_controlnet:
   #   lora: azulejo
   #   shrink: {}
@@ -70,6 +76,8 @@ pool:
   designs: 16
   samples: 2
 samples: 16
+# Deep Shrink is meant for sizes above the backbone's own, so its claim is also tested at twice the size.
+double_size_samples: 8
 sampling:
   steps: 20
   guidance: 3
@@ -77,9 +85,12 @@ img2img:
   strengths: [0.35]
   prompts: ["{caption}"]
 text2img:
-  prompts: ["{domain} tile, {motif} ornament, {symmetry} symmetry"]
+  prompts: ["{palette} {domain} tile, {motif} ornament, {symmetry} symmetry"]
 
 protocol:
   prompts:
     - "blue and white {domain} tile, scrolls, {symmetry} symmetry"
     - "blue and white {domain} tile, geometric star, {symmetry} symmetry"
+domains:
+  # A domain, motif or palette in the prompt would overrule what each LoRA has learnt.
+  prompt: "tile, {symmetry} symmetry"

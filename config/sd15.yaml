@@ -31,6 +31,11 @@ training:
   palette_weight: 0
   keep_layout_from: null
 
+# It works at 256 px, and its images are enlarged. A GPU affords it a longer training.
+networks:
+  symmetric:
+    training: {steps: 10000}
+
 pool:
   designs: 30
 samples: 32

@@ -19,7 +19,7 @@ REAL_TILES = {
 }
 # Nothing is scored unless the leak check has passed.
 SPACE = {"space": RESULTS / "style_space.json", "leak_check": RESULTS / "jobs/leak_check/tiles.json"}
-TABLES = ["csci", "style_gap", "summary", "comparisons", "claims", "ranking", "real_values"]
+TABLES = ["csci", "style_gap", "summary", "comparisons", "claims", "ranking", "real_values", "double_size"]
 FIGURES = ["figure3_csci", "figure4_metrics", "text2img_metrics", "style_gap", "ranking"]
 
 
@@ -32,7 +32,7 @@ rule listed_file:
     log:
         RESULTS / "logs/listed_file/{file}.log",
     wildcard_constraints:
-        file=r"(tiles|images|restored|smoke|report/tables)/.+|lora/.+/(loss\.(pdf|png)|strip\.png|checkpoints/.+)"
+        file=r"(tiles|images|restored|smoke|report/tables)/.+|(lora|networks)/.+/(loss\.(pdf|png)|strip\.png|checkpoints/.+)"
         r"|figures/(own_measures|plate_\w+)\.(pdf|png)|report/(methods\.tex|references\.bib)"
         r"|experiments/(?!user_study/(rate\.html|key\.csv)).+",
     localrule: True

@@ -2,7 +2,7 @@ generation = study.jobs_of("generate")
 
 
 rule generate:
-    """Draw a share of the images of one backbone and LoRA, in images/."""
+    """Draw a share of the images of one set of weights, in images/."""
     input:
         generation.due,
         unpack(generation.models),

@@ -64,11 +64,45 @@ rule train_lora:
         "../workflow/scripts/train_lora.py"
 
 
+fine_tuning = study.jobs_of("train_network")
+
+
+rule train_network:
+    """Fine-tune one symmetric UNet, or take a checkpoint from its whole training."""
+    input:
+        fine_tuning.due,
+        unpack(fine_tuning.models),
+        tiles=fine_tuning.manifests("tiles"),
+        whole=fine_tuning.manifests("whole"),
+    output:
+        network=RESULTS / "networks/{network}/network.safetensors",
+        losses=RESULTS / "networks/{network}/loss.json",
+        manifest=RESULTS / "jobs/train_network/{network}.json",
+    log:
+        RESULTS / "logs/train_network/{network}.log",
+    wildcard_constraints:
+        network=".+",
+    priority: 11
+    conda:
+        ENV
+    threads: THREADS
+    resources:
+        **ON_GPU,
+        gpu=GPUS,
+        mem_mb=fine_tuning.memory,
+        runtime=fine_tuning.minutes,
+    params:
+        settings=fine_tuning.settings,
+        ticket=fine_tuning.ticket,
+    script:
+        "../workflow/scripts/train_network.py"
+
+
 validating = study.jobs_of("validate_lora")
 
 
 rule validate_lora:
-    """Draw with each checkpoint of a LoRA, and measure its loss on the validation designs."""
+    """Draw with each checkpoint of a LoRA or a network, and measure its loss on the validation designs."""
     input:
         validating.due,
         unpack(validating.models),
@@ -173,3 +207,9 @@ rule pocket:
     """Rebuild the pocket model from the painter."""
     input:
         RESULTS / "jobs/pretrain/controlnet.json",
+
+
+rule pretrain_symmetric_unet:
+    """Rebuild the pretrained symmetric UNet from the painter."""
+    input:
+        RESULTS / "jobs/pretrain/symmetric.json",

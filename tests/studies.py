@@ -16,6 +16,7 @@ from azulejo.files.tables import read_parquet
 
 ROOT = Path(__file__).resolve().parent.parent
 POCKET = ROOT / "data/pocket"
+SYMMETRIC = ROOT / "data/symmetric_unet"
 SHARED = ROOT.parent / "shared"
 BIN = Path(sys.executable).parent
 SMALL = {
@@ -25,7 +26,9 @@ SMALL = {
     "encoder": "encoder",
     "compute": {"device": "cpu"},
     "training": {"steps": 3, "tiles_per_step": 2, "learning_rate": 0.05},
+    "networks": {"symmetric": {"training": {"steps": 4, "tiles_per_step": 3}, "sampling": {"steps": 4}}},
     "references": "marked",
+    "double_size_samples": 0,
     "samples": 3,
     "sampling": {"steps": 4},
     "noise": {"strengths": [0.35, 0.75]},
@@ -34,7 +37,7 @@ SMALL = {
 }
 # The least that still goes through every rule of the main chain.
 LEAST = {
-    "methods": {"lora_shrink": None, "lora_controlnet": None, "structured": None, "base": None},
+    "methods": {"lora_shrink": None, "lora_controlnet": None, "structured": None, "symmetric_unet": None, "base": None},
     "text2img": {"prompts": []},
     "controls": [],
 }
@@ -61,7 +64,7 @@ class Folder:
 
     @classmethod
     def new(cls, path, *changes):
-        shutil.copytree(ROOT / "data", path / "data", ignore=shutil.ignore_patterns("pocket"))
+        shutil.copytree(ROOT / "data", path / "data", ignore=shutil.ignore_patterns("pocket", "symmetric_unet"))
         save_small_encoder(path / "encoder")
         (path / "study.yaml").write_text("{}")
         folder = cls(path)

@@ -10,10 +10,11 @@ from backbones import TWIN
 from studies import POCKET, Folder
 
 from azulejo.diffusion.checkpoint import Checkpoint
+from azulejo.diffusion.fit import fit
 from azulejo.diffusion.models import load_backbone, load_controlnet
+from azulejo.diffusion.symmetric.model import load_model
 from azulejo.diffusion.tensors import to_signed
 from azulejo.geometry.square import move
-from azulejo.pocket.fit import fit
 
 
 def test_the_shipped_model_is_at_most_25_mb():
@@ -46,8 +47,13 @@ def test_palette_words_steer_it(backbone):
 
 
 def test_each_hint_raises_edge_agreement(backbone):
-    agreement = benchmark.edge_agreement(backbone, tiles=1)
+    agreement = benchmark.edge_agreement(backbone, benchmark.painted_scrolls()[:1])
     assert min(agreement[hint] for hint in ("tile", "canny", "lineart")) > agreement["no hint"] + 0.1
+
+
+def test_the_lineart_hint_carries_a_real_tile_s_lines(backbone, shared):
+    tiles = [picture for row, picture in benchmark.real_designs() if row.motif == "geometric"]
+    assert benchmark.edge_agreement(backbone, tiles, hints=["lineart"])["lineart"] > 0.35
 
 
 def test_pretraining_resumes_exactly(tmp_path):
@@ -74,7 +80,12 @@ def test_the_target_builds_a_model_that_loads_and_leaves_the_shipped_one(tmp_pat
     study = Folder.new(
         tmp_path, {"pocket": {"pictures": 12, "vae_steps": 2, "text_steps": 2, "unet_steps": 2, "controlnet_steps": 2}}
     )
-    assert "New pocket model" in study.snakemake("pocket", "-c2")
+    study.configure(pocket={"symmetric_steps": 2})
+    output = study.snakemake("pocket", "pretrain_symmetric_unet", "-c2")
+    assert "New pocket model" in output and "New symmetric UNet" in output
+    assert (
+        "d4" in load_model(study.results / "pocket_build/symmetric_unet", None, torch.device("cpu")).network.vocabulary
+    )
     built = load_backbone(study.results / "pocket_build/model")
     assert load_controlnet(study.results / "pocket_build/model/controlnet", built).config.in_channels == 6
     assert np.isfinite(built.embed(["floral"]).numpy()).all()

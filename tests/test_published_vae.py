@@ -6,6 +6,7 @@ import numpy as np
 import pytest
 import torch
 from backbones import TWIN, twin
+from common import real_tiles
 
 from azulejo.diffusion.folding import fold, richest_sectors
 from azulejo.diffusion.generator import Generator, Subject
@@ -62,6 +63,14 @@ def test_a_symmetric_tile_keeps_its_detail_and_its_colour(sd, painted):
     assert psnr(structured, tile) > psnr(plain, tile) - 1
     before, without = (measure(Measured(one), "d4", "repeat")["sym"] for one in (raw, plain))
     assert before > max(0.85, without) and np.array_equal(structured, copy_wedge(structured, "d4"))
+
+
+def test_a_hand_painted_reference_as_photographed_is_not_washed_out(sd, shared):
+    tiles = [picture for row, picture in real_tiles() if row.role != "train" and row.symmetry == "central"][::3]
+    drawn = [both(sd, Subject("azulejo tile", (128, 128), "d4", "repeat", tile, 0.15))[:2] for tile in tiles]
+    for measured in (lambda picture: detail(luma(picture)), chroma):
+        plain, structured = np.mean([list(map(measured, pair)) for pair in drawn], axis=0)
+        assert structured > 0.9 * plain
 
 
 @pytest.mark.parametrize(("laying", "scheduler"), [("rotate", "dpm"), ("repeat", "ddim")])

@@ -25,7 +25,9 @@ SMALL = {
     "encoder": "clip",
     "compute": {"device": "cpu"},
     "training": {"steps": 1, "tiles_per_step": 1, "learning_rate": 0.1},
+    "networks": {"symmetric": {"training": {"steps": 1}}},
     "samples": 1,
+    "double_size_samples": 0,
     "sampling": {"steps": 3},
     "controls": [],
 }

@@ -95,8 +95,8 @@ def two_methods(gain):
 
 @pytest.mark.parametrize(("gain", "outcome"), [(0.1, "supported"), (-0.1, "contradicted"), (0, UNCLEAR)])
 def test_a_claim_is_judged_from_paired_differences(gain, outcome):
-    plain = dict.fromkeys(("lora", "shrink", "control", "structure", "lora_scale", "checkpoint", "folder"))
-    claims = judge_claims(compare(two_methods(gain), 1), {"base": plain, "lora": plain | {"lora": "azulejo"}})
+    plain = dict.fromkeys(("lora", "network", "shrink", "control", "structure", "lora_scale", "checkpoint", "folder"))
+    claims = judge_claims({128: compare(two_methods(gain), 1)}, {"base": plain, "lora": plain | {"lora": "azulejo"}})
     assert claims[["claim", "verdict"]].to_numpy().tolist() == [["LoRA keeps nearer to the input", outcome]]
 
 

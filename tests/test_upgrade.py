@@ -1,4 +1,4 @@
-"""A study made by the released commit of format 1, with its own code, opens whole."""
+"""A study made by a released commit, with its own code, opens whole."""
 
 import csv
 import json
@@ -16,9 +16,9 @@ from azulejo.files.png import read_png
 from azulejo.study.code import code_digest
 from azulejo.study.versions import RECORD
 
-FORMAT_1 = "2ac0d20"
-# That commit's own planner and steps, in one process to spare each job the import of torch.
-RUN_FORMAT_1 = "import sys; from pathlib import Path; from studies import Folder; Folder(Path.cwd()).run(*sys.argv[1:])"
+FORMAT_1, FORMAT_2 = "2ac0d20", "f0451c8"
+# A released commit's own planner and steps, in one process to spare each job the import of torch.
+RUN_RELEASED = "import sys; from pathlib import Path; from studies import Folder; Folder(Path.cwd()).run(*sys.argv[1:])"
 COSTLY = ("lora/**/*.safetensors", "images/**/*.png", "tiles/*")
 
 
@@ -31,13 +31,11 @@ def test_the_record_of_result_versions_is_up_to_date():
     assert not outdated, "see `python -m azulejo.study.versions --help`"
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """With every experiment, a pinned space, ratings, and the images of a method that was removed."""
-    top = tmp_path_factory.mktemp("released")
-    archive = subprocess.run(["git", "archive", "--prefix=code/", FORMAT_1], cwd=ROOT, capture_output=True)
+def made_by(commit, top):
+    """A small study folder of that commit, not yet run, and a function that runs Python there with its code."""
+    archive = subprocess.run(["git", "archive", "--prefix=code/", commit], cwd=ROOT, capture_output=True)
     if archive.returncode:
-        pytest.skip(f"this checkout lacks the commit {FORMAT_1}")
+        pytest.skip(f"this checkout lacks the commit {commit}")
     subprocess.run(["tar", "-x"], input=archive.stdout, cwd=top, check=True)
     study = Folder(top / "study")
 
@@ -49,9 +47,16 @@ def released(tmp_path_factory):
     python("from azulejo.cli.main import main; main()", "init", ".")
     save_small_encoder(study.path / "encoder")
     (study.path / "study.yaml").write_text("{}")
-    study.configure(**SMALL)
+    study.configure(**{key: value for key, value in SMALL.items() if key not in ("networks", "double_size_samples")})
+    return study, python
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    """Of format 1, with every experiment, a pinned space, ratings, and the images of a method that was removed."""
+    study, python = made_by(FORMAT_1, tmp_path_factory.mktemp("released"))
     study.configure(methods={"dropped": {"shrink": {}}})
-    python(RUN_FORMAT_1)
+    python(RUN_RELEASED)
     shutil.copy(study.results / "style_space.json", study.path)
     (study.path / "answers").mkdir()
     names = [row["id"] for row in study.rows()]
@@ -59,7 +64,7 @@ def released(tmp_path_factory):
         answers = [[rater, names[at], names[at + 1], 1 + at % 5] for rater in "abc" for at in range(len(names) - 1)]
         csv.writer(file).writerows([["rater", "reference", "image", "rating"], *answers])
     study.configure(methods={"dropped": None}, style={"space": "style_space.json"}, user_study={"responses": "answers"})
-    python(RUN_FORMAT_1, "everything")
+    python(RUN_RELEASED, "everything")
     return study
 
 
@@ -154,3 +159,18 @@ def test_steps_whose_version_was_kept_still_give_the_released_results(released, 
             assert np.abs(read_png(old.results / name).astype(int) - read_png(released.results / name)).max() <= 1
         else:
             assert content.rpartition(b"IDAT")[2] == theirs[name].rpartition(b"IDAT")[2]
+
+
+@pytest.mark.slow
+def test_a_study_of_format_2_keeps_its_work_and_can_take_up_the_symmetric_unet(tmp_path):
+    study, python = made_by(FORMAT_2, tmp_path)
+    python(RUN_RELEASED)
+    before, scores = costly(study), study.table("metrics")
+    azulejo("upgrade", study.path)
+    assert "0 LoRAs train and 0 images are drawn" in study.snakemake("-c1")
+    assert costly(study) == before and study.table("metrics").equals(scores)
+    study.configure(networks=SMALL["networks"], methods={"symmetric_unet": {"network": "symmetric"}})
+    assert "1 network trains, 0 LoRAs train and 12 images are drawn" in study.snakemake("-c1")
+    assert (study.path / "config/laptop.yaml").exists()
+    shutil.copytree(POCKET / "controlnet", study.path / "data/pocket/controlnet", dirs_exist_ok=True)
+    assert "So: 0 LoRAs train and 12 images are drawn" in study.snakemake("-n")

@@ -12,7 +12,7 @@ from studies import LEAST, Folder, jobs_in
 
 from azulejo.files.png import read_png, stored_settings
 
-METHODS = ["base", "lora", "lora_shrink", "lora_controlnet", "structured"]
+METHODS = ["base", "lora", "lora_shrink", "lora_controlnet", "structured", "symmetric_unet"]
 
 
 def test_snakemake_does_what_it_planned_and_then_has_nothing_to_do(tmp_path):
@@ -177,3 +177,19 @@ def test_a_tile_laid_in_quarter_turns_is_judged_by_that_seam(finished):
     real = finished.table("real_values").set_index("reference")
     assert real["seam_laid"]["floral-01"] == real["seam_mse"]["floral-01"]
     assert real["seam_laid"]["scroll-02"] < real["seam_mse"]["scroll-02"] / 2
+
+
+def test_deep_shrink_is_also_tested_at_twice_the_size_and_those_images_are_in_no_other_score(study):
+    before = {name: study.table(name) for name in ("metrics", "csci", "copies")}
+    study.configure(double_size_samples=3)
+    assert "12 images are drawn" in study.snakemake("-c1")
+    assert all(study.table(name).equals(table) for name, table in before.items())
+    doubled, claims = study.table("double_size"), study.table("claims")
+    assert set(doubled["method"]) == {"lora", "lora_shrink"}
+    assert {read_png(study.results / image).shape for image in doubled["image"]} == {(128, 128, 3)}
+    assert set(claims["size"]) == {64, 128}
+    assert set(claims.query("size == 128")["claim"]) == {"Deep Shrink gives structure"}
+    means = doubled.query("reference == 'floral-01'").groupby("method")["sym"].mean()
+    tested = claims.query("size == 128 and reference == 'floral-01' and measure == 'sym'")
+    assert tested["difference"].item() == pytest.approx(means["lora_shrink"] - means["lora"])
+    assert re.search("At 64 px it .* At 128 px it ", (study.results / "report/index.html").read_text())

@@ -110,15 +110,24 @@ def restore(
 
 
 def generate(
-    prompt: str, symmetry: str = "d4", laying: str = "", samples: int = 1, seed: int = 0, **model: Any
+    prompt: str,
+    symmetry: str = "d4",
+    laying: str = "",
+    samples: int = 1,
+    seed: int = 0,
+    method: str | None = None,
+    **model: Any,
 ) -> list[Picture]:
-    """Exactly symmetric, seamless tiles, as `azulejo generate` draws them."""
+    """Tiles as `azulejo generate` draws them. `method` names one of the `study`."""
     from azulejo.cli.generate import draw_tiles, group_and_laying
 
-    return list(draw_tiles(prompt, *group_and_laying(symmetry, laying), range(seed, seed + samples), _drawing(**model)))
+    seeds, drawing = range(seed, seed + samples), _drawing(method, **model)
+    return list(draw_tiles(prompt, *group_and_laying(symmetry, laying), seeds, drawing))
 
 
 def _drawing(
+    method: str | None = None,
+    /,
     study: Study | str | PathLike[str] | None = None,
     model: str | None = None,
     vae: str | None = None,
@@ -127,7 +136,7 @@ def _drawing(
     size: int | None = None,
 ) -> Drawing:
     folder = study.folder if isinstance(study, Study) else Path(study) if study else None
-    return Drawing(model, vae, Path(lora) if lora else None, lora_scale, size=size).with_study(folder)
+    return Drawing(model, vae, Path(lora) if lora else None, lora_scale, size=size).with_study(folder, method)
 
 
 def _picture(given: Given) -> Picture:

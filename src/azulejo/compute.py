@@ -77,6 +77,13 @@ def working_dtype(device: torch.device, half_precision: bool) -> torch.dtype:
     return torch.float16 if half_precision and device.type == "cuda" else torch.float32
 
 
+def has_bfloat16(device: torch.device) -> bool:
+    """Whether the device computes in bfloat16 itself. Emulated, it is slower than single precision."""
+    if device.type == "cuda":
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+
+
 class Batches:
     """A batch size that halves, for good, whenever the device runs out of memory."""
 

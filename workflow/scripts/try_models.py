@@ -9,6 +9,7 @@ job.run(
     tiles=snakemake.input.tiles,
     embedding=snakemake.input.embedding,
     pinned=job.sources["pinned"],
+    networks=job.sources["networks"],
     models=job.models,
     results=job.results,
     machine=job.machine,

@@ -59,9 +59,10 @@ def _described(path: Path, results: Path) -> str:
         return "States in the history"
     if kind == "adapters":
         with suppress(InputError):
-            record = training_record(path / paths.ADAPTER_FILES[0]) or {}
+            record = training_record(min(path.glob("*.safetensors"), default=path)) or {}
             steps = f"{record['step']} of " if "step" in record else ""
-            return f"Adapter {path} ({len(record['tiles'])} tiles, {steps}{record['training']['steps']} steps)"
+            noun = "Network" if "vocabulary" in record else "Adapter"
+            return f"{noun} {path} ({len(record['tiles'])} tiles, {steps}{record['training']['steps']} steps)"
         return f"Adapter {path} (damaged)"
     if kind == "images":
         return f"Images of {stored_settings(path).get('method', 'no known method')}"

@@ -1,5 +1,6 @@
 """`azulejo generate`."""
 
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -7,26 +8,32 @@ from typing import Any
 from azulejo.cli import options
 from azulejo.cli.models import Drawing
 from azulejo.compute import claim_device
-from azulejo.diffusion.generator import Generator, Subject
-from azulejo.diffusion.settings import Guides, Structure, with_trigger
+from azulejo.diffusion.generator import Subject
+from azulejo.diffusion.settings import with_trigger
+from azulejo.diffusion.symmetric.groups import SERVED_GROUPS
 from azulejo.errors import InputError
 from azulejo.files import digest
-from azulejo.files.png import Picture, is_ours, write_png
+from azulejo.files.png import Picture, is_ours, read_png, write_png
+from azulejo.files.tables import read_parquet
 from azulejo.geometry.laying import default_laying, module, wall
-
-_GUIDES = Guides(structure=Structure())
+from azulejo.geometry.square import class_of
+from azulejo.geometry.warp import resize
+from azulejo.steps.loading import load_studio
 
 
 def generate_tiles(prompt: str, out: Path, symmetry: str, laying: str, seeds: range, drawing: Drawing) -> None:
     group, laying = group_and_laying(symmetry, laying)
     settings: dict[str, Any] = {"prompt": with_trigger(drawing.trigger, prompt), "group": group, "laying": laying}
-    settings |= {"model": drawing.model or "pocket", "lora": drawing.lora and digest.of_file(drawing.lora)}
-    settings |= {"sampling": drawing.sampling.model_dump(), "guides": _GUIDES.model_dump()}
+    settings["model"] = drawing.network or drawing.model or "pocket"
+    settings["lora"] = drawing.lora and digest.of_file(drawing.lora)
+    settings |= {"sampling": drawing.sampling.model_dump(), "guides": drawing.guides.model_dump()}
     optional = {"vae": drawing.vae, "size": drawing.size, "lora_scale": drawing.lora_scale != 1 and drawing.lora_scale}
     settings |= {name: value for name, value in optional.items() if value}
     names = {seed: f"{group}-{digest.of_data(settings)[:6]}-{seed}.png" for seed in seeds}
     for path in (folder / name for name in names.values() for folder in (out, out / "walls")):
         options.refuse_to_overwrite([path], is_ours(path))
+    if group != "none" and not (drawing.network or drawing.guides.structure):
+        print(f"This method does not hold a tile to a symmetry, so these will not be exactly {group}.", file=sys.stderr)
     for seed, picture in zip(seeds, draw_tiles(prompt, group, laying, seeds, drawing), strict=True):
         path = write_png(out / names[seed], picture, settings | {"seed": seed})
         if laying != "none":
@@ -45,10 +52,21 @@ def draw_tiles(prompt: str, group: str, laying: str, seeds: range, drawing: Draw
         raise InputError("the size must be a multiple of 8, from 32 to 2048")
     if drawing.lora_scale != 1 and not (drawing.lora and 0 < drawing.lora_scale <= 4):
         raise InputError("a LoRA strength needs a LoRA, and lies above 0 and at most at 4")
+    if drawing.network and group not in SERVED_GROUPS:
+        raise InputError(f"the symmetric UNet cannot draw the symmetry {group}; use {', '.join(SERVED_GROUPS)}")
     with claim_device("auto") as device:
-        backbone = drawing.backbone_on(device)
-        size = (drawing.size or backbone.native_size,) * 2
-        generator = Generator(
-            backbone, Subject(with_trigger(drawing.trigger, prompt), size, group, laying), drawing.sampling, _GUIDES
-        )
-        yield from generator.draw_all(seeds)
+        studio = load_studio(drawing.model_paths(), device, True, drawing.lora, drawing.lora_scale)
+        size = (drawing.size or studio.native_size,) * 2
+        reference = resize(_hinting_tile(drawing, group), size) if drawing.guides.control else None
+        subject = Subject(with_trigger(drawing.trigger, prompt), size, group, laying, reference)
+        yield from studio.generator(subject, drawing.sampling, drawing.guides).draw_all(seeds)
+
+
+def _hinting_tile(drawing: Drawing, group: str) -> Picture:
+    """A ControlNet needs a tile to follow: the study's first reference with this class of symmetry, or its first."""
+    assert drawing.results is not None, "only a study's method has a hint"
+    references = read_parquet(drawing.results / "tiles.parquet").query("role == 'reference'")
+    alike = references[references["group"].map(class_of) == class_of(group)]
+    tile = (alike if len(alike) else references).iloc[0]
+    print(f"The ControlNet follows the study's reference '{tile['id']}'.", file=sys.stderr)
+    return read_png(drawing.results / tile["image"])

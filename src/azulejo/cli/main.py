@@ -183,12 +183,13 @@ def generate(
     lora_scale: Annotated[float, typer.Option(help="The LoRA's strength.")] = 1,
     size: Annotated[int | None, typer.Option(help="In pixels; the study's or the model's own if not given.")] = None,
     study: Study = None,
+    method: Annotated[str | None, typer.Option(help="A method of the study, such as symmetric_unet.")] = None,
 ) -> None:
-    """Draw exactly symmetric, seamless tiles from a prompt, with no reference."""
+    """Draw tiles from a prompt: by a study's method, or else held to their symmetry and seams by `structure`."""
     from azulejo.cli.generate import generate_tiles
     from azulejo.cli.models import Drawing
 
-    drawing = Drawing(model, vae, lora, lora_scale, size=size).with_study(study)
+    drawing = Drawing(model, vae, lora, lora_scale, size=size).with_study(study, method)
     generate_tiles(prompt, out, symmetry, laying, range(seed, seed + samples), drawing)
 
 

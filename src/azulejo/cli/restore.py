@@ -65,10 +65,12 @@ def inventor(prompt: str, seed: int, drawing: Drawing) -> Invent:
     def invent(picture: Picture, unknown: Mask) -> Picture:
         from azulejo.compute import claim_device
         from azulejo.diffusion.inpainting import inpaint
+        from azulejo.steps.loading import adapted_backbone
 
         with claim_device("auto") as device:
             words = with_trigger(drawing.trigger, prompt)
-            return inpaint(drawing.backbone_on(device), words, drawing.sampling, drawing.size, seed, picture, unknown)
+            backbone = adapted_backbone(drawing.model_paths(), device, True, drawing.lora, drawing.lora_scale)
+            return inpaint(backbone, words, drawing.sampling, drawing.size, seed, picture, unknown)
 
     return invent
 

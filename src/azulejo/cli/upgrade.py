@@ -10,6 +10,8 @@ from azulejo.files.atomic import read_json, write_bytes
 
 # A study folder of format 1 does not say what was installed in it.
 _FORMAT_1_FILES = Path(__file__).with_name("format_1_files.json")
+# The user's from the start, like all configs and data, but a folder of an earlier release may lack them.
+_ADDITIONS = ("config/", "data/symmetric_unet/")
 
 
 def upgrade_study(folder: Path) -> None:
@@ -31,5 +33,10 @@ def upgrade_study(folder: Path) -> None:
         if name not in released:
             (folder / name).unlink()
     new = [name for name in released if name in outdated or name not in present]
+    new += [name for name in template_files() if _is_lacking(name, folder)]
     install(new, folder)
     print(f"Brought {len(new)} files of {folder} up to date. To see what it keeps, run there: snakemake -n")
+
+
+def _is_lacking(name: str, folder: Path) -> bool:
+    return name.startswith(_ADDITIONS) and not is_workflow(name) and not (folder / name).exists()

@@ -14,7 +14,7 @@ _CELLS = {
     "caption": "another caption",
 }
 # The steps that decide a picture.
-_STEPS = ("align_reference", "align_tiles", "train_lora", "generate")
+_STEPS = ("align_reference", "align_tiles", "train_lora", "train_network", "generate")
 
 
 def changes(a: Run, b: Run) -> list[str]:

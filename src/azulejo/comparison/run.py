@@ -12,6 +12,7 @@ from azulejo.files import digest, paths
 from azulejo.files.atomic import read_json
 from azulejo.files.png import Picture, read_png
 from azulejo.files.tables import read_parquet
+from azulejo.files.weights import KINDS
 from azulejo.metrics.space import load_space
 
 _NEEDED = ("metrics.parquet", "tiles.parquet", "style_space.json", paths.PROVENANCE)
@@ -32,12 +33,14 @@ class Run:
 
     @cached_property
     def trained_on(self) -> dict[str, set[str]]:
-        """The `tiles` and `designs` that any of its LoRAs saw, a pinned one too."""
+        """The `tiles` and `designs` that any of its LoRAs and networks saw, a pinned one too."""
         training = self.tiles[self.tiles["role"] == "train"]
-        pinned = [Path(lora["file"]) for lora in self.config["loras"].values() if lora["file"]]
-        files = [*self.folder.glob(f"lora/**/{paths.ADAPTER_FILES[0]}"), *filter(Path.is_file, pinned)]
+        files: list[Path] = []
+        for kind in KINDS:
+            pinned = [Path(entry["file"]) for entry in self.config.get(kind.section, {}).values() if entry["file"]]
+            files += [*self.folder.glob(f"{kind.top_folder}/**/{kind.files[0]}"), *filter(Path.is_file, pinned)]
         records = [{"tiles": training.index, "designs": training["design"]}, *filter(None, map(training_record, files))]
-        return {key: {name for record in records for name in record[key]} for key in ("tiles", "designs")}
+        return {key: {name for record in records for name in record.get(key, ())} for key in ("tiles", "designs")}
 
     def picture(self, image: str) -> Picture:
         try:

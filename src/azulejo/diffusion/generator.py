@@ -18,7 +18,6 @@ from azulejo.diffusion.unet import Denoiser, Hinted
 from azulejo.errors import InputError
 from azulejo.files.png import Picture
 from azulejo.geometry.laying import copy_wedge, surround
-from azulejo.geometry.registration import merge_copies
 
 # All count values in the UNet's first feature map.
 _VALUES_PER_THREAD, _WEIGHTS_PER_VALUE = 2**18, 256
@@ -154,10 +153,10 @@ class Generator:
         return _Conditions(torch.cat(prompts, dim=1), *by_part)
 
     def _prepare(self, reference: Picture) -> Picture:
-        """Under structure: the reference with its copies merged, inside its neighbours."""
+        """Under structure: the reference with its copies in line, inside its neighbours."""
         priors = self.priors
         if priors and priors.settings.registration:
-            reference = merge_copies(reference, self.subject.group)
+            reference = priors.projection.registered(reference)
         if priors and priors.block:
             reference = surround(reference, priors.block, self.margin * self.backbone.factor)
         return reference

@@ -12,7 +12,9 @@ from azulejo.diffusion.latent_moves import LatentMoves
 from azulejo.diffusion.models import Backbone
 from azulejo.diffusion.settings import Structure
 from azulejo.diffusion.tensors import crop
+from azulejo.files.png import Picture
 from azulejo.geometry.laying import Module, closed_by_symmetry
+from azulejo.geometry.registration import line_up, merge_copies
 from azulejo.geometry.square import GROUPS
 
 # Latents of the neighbours that the VAE and the hints get to see.
@@ -48,6 +50,10 @@ class InLatents:
         self.margin = _MARGIN if block and settings.padding else 0
         # Plain repetition needs no move, so any VAE gets here. One that is not exact leaves a faint line at the seam.
         self.fades_seams = bool(self.margin) and not moves.commute(["rot180"])
+
+    def registered(self, reference: Picture) -> Picture:
+        """The median of the reference's copies, which stays sharper than their mean in latents."""
+        return merge_copies(reference, self.group)
 
     def starting_noise(self, noise: Tensor, from_reference: bool) -> Tensor:
         if not self.settings.symmetric_noise or self.group == "none":
@@ -86,6 +92,10 @@ class ThroughPixels:
         self.open_wall = block if block and settings.padding and not closed_by_symmetry(block, group) else None
         # Those of the batch's first fold: they have never been through the encoder, so they are the sharpest.
         self.sectors: Tensor | None = None
+
+    def registered(self, reference: Picture) -> Picture:
+        """A fold keeps one sector, so merging the reference's copies first would only wash out its brushwork."""
+        return line_up(reference, self.group)
 
     def starting_noise(self, noise: Tensor, from_reference: bool) -> Tensor:
         self.sectors = None

@@ -7,7 +7,7 @@ import pandas as pd
 from azulejo.files.paths import slug
 from azulejo.report import sections, tables
 from azulejo.strict import Strict
-from azulejo.study.config import Lora
+from azulejo.study.config import Lora, Prompt
 from azulejo.study.experiments import Design, lora_method, plain_method
 from azulejo.study.plan import Plan
 
@@ -16,7 +16,8 @@ if TYPE_CHECKING:
 
 
 class Settings(Strict):
-    """The sheet's domains are all that it needs."""
+    # If not given, the study's first text2img prompt.
+    prompt: Prompt | None = None
 
 
 def plan(study: Plan, settings: Settings) -> Design:
@@ -24,7 +25,7 @@ def plan(study: Plan, settings: Settings) -> Design:
     trained = sorted({row.domain for row in study.tiles.trainable})
     methods = {"": plain_method(study)}
     methods |= {domain: lora_method(study, f"domain.{slug(domain)}", Lora(domain=domain)) for domain in trained}
-    variants = study.config.variants("text2img")[:1]
+    variants = [(None, settings.prompt)] if settings.prompt else study.config.variants("text2img")[:1]
     sets = study.images.sets(dict(methods.values()), study.tiles.references[:1], "text2img", variants)
     return Design(sets, {"domains": {name: domain for domain, (name, _) in methods.items()}})
 
@@ -50,6 +51,7 @@ def _report(matrix: pd.DataFrame, images: pd.DataFrame) -> sections.Section:
         "Cluster": matrix["cluster"],
     }
     columns |= {
+        "Distance to its tiles ↓": matrix["d_ref"],
         "CSCI [95%]": tables.intervals(matrix, "csci", "csci_low", "csci_high"),
         "Note": matrix["note"],
     }

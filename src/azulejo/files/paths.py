@@ -9,17 +9,12 @@ REPORT = "report/index.html"
 PROVENANCE = "provenance.json"
 HISTORY = "history"
 SMOKE_FINDINGS, SMOKE_SHEET = "smoke/findings.txt", "smoke/contact_sheet.png"
-ADAPTER_FILES = ("adapter.safetensors", "adapter.kohya.safetensors", "loss.json")
 
 
 def slug(text: str) -> str:
     """Users' text as a path segment that is safe in wildcards and shell commands."""
     safe = re.sub(r"[^A-Za-z0-9_-]+", "_", text).lstrip("-")[:60]
     return text if safe == text else f"{safe}-{digest.of_data(text)[:6]}"
-
-
-def lora_folder(name: str, run: int) -> str:
-    return f"lora/{name}" + (f"/run-{run}" if run else "")
 
 
 def variant(strength: float | None, prompt: str, run: int) -> str:

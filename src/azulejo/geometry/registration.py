@@ -17,6 +17,13 @@ _MAX_SHIFT = 8
 _LEVELS = ((3.0, 48.0), (1.5, 24.0), (0.7, 16.0), (0.5, 16.0))
 # Where nothing is missing, the flow can follow single strokes.
 _FINE_LEVELS = ((1.0, 10.0), (0.7, 6.0))
+# Of the groups with more than two moves: some that build the group up, each doubling what came before.
+_DOUBLING_MOVES = {
+    "d2": ("rot180", "flip_h"),
+    "d2_diag": ("rot180", "diag"),
+    "c4": ("rot180", "rot90"),
+    "d4": ("rot180", "flip_h", "diag"),
+}
 
 
 def register(moving: Field, fixed: Field, trusted: Field | None = None, moving_trusted: Field | None = None) -> Field:
@@ -65,6 +72,19 @@ def local_mean(values: Field, weight: Field, sigma: float) -> Field:
     return np.asarray((total + 1e-4 * overall) / (count + 1e-4), np.float32)
 
 
+def line_up(picture: Picture, group: str) -> Picture:
+    """A hand-painted tile, warped a little so that each stroke lies where its copies under the group do.
+
+    Each of a few moves doubles the symmetry so far, and takes every stroke half way to its copy.
+    """
+    pixels, flow = picture.astype(np.float32), np.zeros((*picture.shape[:2], 2), np.float32)
+    warped = pixels
+    for name in _DOUBLING_MOVES.get(group, GROUPS[group][1:]):
+        flow -= register(move(warped, name), warped) / 2
+        warped = displace(pixels, flow)
+    return _to_bytes(warped)
+
+
 def merge_copies(picture: Picture, group: str) -> Picture:
     """One symmetric tile from the roughly equal parts of a hand-painted one, with no stroke doubled."""
     if group == "none":
@@ -75,7 +95,11 @@ def merge_copies(picture: Picture, group: str) -> Picture:
     merged = displace(pixels, -np.sum(flows, axis=0) / np.float32(len(GROUPS[group])))
     for _ in range(2):
         merged = displace(pixels, register(pixels, _orbit(merged, group).mean(axis=0)))
-    return np.clip(np.median(_orbit(merged, group), axis=0) + 0.5, 0, 255).astype(np.uint8)
+    return _to_bytes(np.median(_orbit(merged, group), axis=0))
+
+
+def _to_bytes(pixels: Field) -> Picture:
+    return np.asarray(np.clip(pixels + 0.5, 0, 255), np.uint8)
 
 
 def _orbit(pixels: Field, group: str) -> Field:

@@ -48,7 +48,7 @@ def gap_table(sets: list[Match], tiles: pd.DataFrame, space: Space) -> pd.DataFr
         | gap.style_gap(one.samples, one.designs, space)
         for one in sets
     ]
-    prompting = {one.domain: one.designs for one in sorted(sets, key=lambda one: one.prompted)}
+    prompting = {one.domain: one.designs for one in sorted(sets, key=lambda one: (one.prompted, len(one.designs)))}
     rows += [row for domain, designs in prompting.items() for row in _yardsticks(domain, designs, tiles, space)]
     return pd.DataFrame(rows, columns=["domain", "prompt", "method", "matched", *gap.COLUMNS])
 

@@ -12,12 +12,13 @@ from torch import Tensor, nn
 from transformers import CLIPTextModel, CLIPTokenizer
 
 from azulejo.diffusion.checkpoint import Checkpoint
+from azulejo.diffusion.fit import fit
 from azulejo.diffusion.hints import HINTS
 from azulejo.diffusion.tensors import to_signed, to_unit
 from azulejo.files.atomic import replacing, write_json
 from azulejo.pocket.captions import caption
-from azulejo.pocket.corpus import SIZE, design_at
-from azulejo.pocket.fit import fit
+from azulejo.pocket.corpus import SIZE, designs_of, without_freehand
+from azulejo.pocket.painter.tile import Design
 from azulejo.pocket.settings import Recipe
 from azulejo.pocket.text import WIDTH
 from azulejo.progress import progress
@@ -35,8 +36,8 @@ _SCHEDULES: dict[str, dict[str, Any]] = {
 def encode_corpus(pictures: NDArray[np.uint8], vae: Any, recipe: Recipe, path: Path) -> None:
     vae = vae.to(torch.device("cpu"), memory_format=torch.channels_last)
     latents, encoded = [], progress("Pictures encoded", len(pictures))
-    for index, picture in enumerate(pictures):
-        margin = _WRAP_MARGIN * (recipe.circular_padding and design_at(index).seamless)
+    for picture, design in zip(pictures, designs_of(pictures), strict=True):
+        margin = _WRAP_MARGIN if recipe.circular_padding and design.seamless else 0
         padded = np.pad(picture, ((margin, margin), (margin, margin), (0, 0)), mode="wrap")
         with torch.autocast("cpu", enabled=recipe.bfloat16):
             mean = vae.encode(to_signed(padded[None])).latent_dist.mean[0].float() * vae.config.scaling_factor
@@ -48,7 +49,9 @@ def encode_corpus(pictures: NDArray[np.uint8], vae: Any, recipe: Recipe, path: P
         torch.save(torch.stack(latents), scratch)
 
 
-def train_unet(latents: Tensor, steps: int, recipe: Recipe, model: Path, checkpoint: Checkpoint) -> None:
+def train_unet(
+    pictures: NDArray[np.uint8], latents: Tensor, steps: int, recipe: Recipe, model: Path, checkpoint: Checkpoint
+) -> None:
     torch.manual_seed(0)
     attending = len(recipe.widths) - 1
     unet = UNet2DConditionModel(
@@ -67,7 +70,7 @@ def train_unet(latents: Tensor, steps: int, recipe: Recipe, model: Path, checkpo
     for name, weight in unet.named_parameters():
         if name.endswith(("conv2.weight", "proj_out.weight", "conv_out.weight")):
             nn.init.zeros_(weight)
-    lessons = _Lessons(latents, recipe, model)
+    lessons = _Lessons(latents, designs_of(pictures)[: len(without_freehand(pictures))], recipe, model)
 
     def loss_at(rng: np.random.Generator, progress: float) -> Tensor:
         lesson = lessons.draw(rng, unet)
@@ -91,7 +94,7 @@ def train_controlnet(
         if isinstance(layer, nn.Conv2d):
             nn.init.kaiming_normal_(layer.weight)
     both = nn.ModuleList([unet, controlnet]).to(memory_format=torch.channels_last)
-    lessons = _Lessons(latents, recipe, model)
+    lessons = _Lessons(latents, designs_of(pictures), recipe, model)
     kinds = list(HINTS.values())
 
     def loss_at(rng: np.random.Generator, progress: float) -> Tensor:
@@ -120,11 +123,10 @@ class _Lesson:
 
 
 class _Lessons:
-    """Batches of noisy latents. Under circular padding, seamless tiles come in batches of their own."""
+    """Batches of noisy latents, of these designs. Under circular padding, seamless tiles have batches of their own."""
 
-    def __init__(self, latents: Tensor, recipe: Recipe, model: Path) -> None:
-        self.latents, self.batch = latents, recipe.batch
-        self.designs = [design_at(index) for index in range(len(latents))]
+    def __init__(self, latents: Tensor, designs: list[Design], recipe: Recipe, model: Path) -> None:
+        self.latents, self.designs, self.batch = latents, designs, recipe.batch
         self.seamless = np.array([recipe.circular_padding and design.seamless for design in self.designs])
         self.tokenizer = CLIPTokenizer.from_pretrained(model / "tokenizer")
         self.encoder = CLIPTextModel.from_pretrained(model / "text_encoder", dtype=torch.float32).requires_grad_(False)

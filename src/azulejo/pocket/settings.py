@@ -23,4 +23,5 @@ class Pretraining(Strict):
     vae_steps: int = Field(default=2500, ge=1)
     text_steps: int = Field(default=700, ge=1)
     unet_steps: int = Field(default=5000, ge=1)
-    controlnet_steps: int = Field(default=500, ge=1)
+    controlnet_steps: int = Field(default=2500, ge=1)
+    symmetric_steps: int = Field(default=17500, ge=1)

@@ -13,8 +13,8 @@ from torch import Tensor
 from transformers import CLIPTextConfig, CLIPTextModel, CLIPTokenizer
 
 from azulejo.diffusion.checkpoint import Checkpoint
+from azulejo.diffusion.fit import fit
 from azulejo.pocket.captions import ATTRIBUTES, caption, vocabulary
-from azulejo.pocket.fit import fit
 from azulejo.pocket.painter.tile import random_design
 
 WIDTH = 48

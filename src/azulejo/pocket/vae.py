@@ -16,11 +16,11 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 
 from azulejo.diffusion.checkpoint import Checkpoint
+from azulejo.diffusion.fit import fit
 from azulejo.diffusion.tensors import to_signed
 from azulejo.geometry.square import MOVES
 from azulejo.pocket import equivariance
 from azulejo.pocket.corpus import SIZE
-from azulejo.pocket.fit import fit
 
 # Four plain channels, and two that turn like a gradient.
 _LATENT = equivariance.joined(equivariance.scalars(4), equivariance.vector())

@@ -24,6 +24,10 @@ def answers(tables: Mapping[str, pd.DataFrame], methods: Methods, names: Names) 
 def explained(method: Mapping[str, Any]) -> str:
     if method["folder"]:
         return "Images that were made elsewhere."
+    if method["network"]:
+        return (
+            "A small model of its own, taught on the collection's training tiles, that can only draw symmetric tiles."
+        )
     parts = {
         "lora": "taught on the collection's training tiles",
         "shrink": "sketching at half size first",
@@ -32,6 +36,10 @@ def explained(method: Mapping[str, Any]) -> str:
     }
     used = [words for key, words in parts.items() if method[key]]
     return f"The image model, {', and '.join(used) or 'as it comes'}."
+
+
+def is_exactly_symmetric(method: Mapping[str, Any]) -> bool:
+    return bool(method["network"] or (method["structure"] and method["structure"]["exact"]))
 
 
 def _style(tables: Mapping[str, pd.DataFrame], methods: Methods, names: Names) -> str:
@@ -50,7 +58,12 @@ def _style(tables: Mapping[str, pd.DataFrame], methods: Methods, names: Names) -
     sentence = _lead(
         scores, "is nearest to the held-out tiles, with a gap of", scale, _tests(tables, "text2img", "style_gap"), names
     )
-    return sentence + " A test can still tell its images from those tiles." * ("differs" in verdicts)
+    if "differs" in verdicts:
+        sentence += " A test can still tell its images from those tiles."
+    designs = own.groupby("method")["designs"].max()
+    for name, count in designs[designs < designs.max()].items():
+        sentence += f" {names.method(str(name))} is scored on the {count} of {designs.max()} designs that it can draw."
+    return sentence
 
 
 def _faithfulness(tables: Mapping[str, pd.DataFrame], methods: Methods, names: Names) -> str:
@@ -60,11 +73,18 @@ def _faithfulness(tables: Mapping[str, pd.DataFrame], methods: Methods, names: N
         scores, "keeps most of a tile that it redraws:", "1 is all of it", _tests(tables, "img2img", "ssim"), names
     )
     hinted = any(method["control"] and method["name"] == scores.index[0] for method in methods)
-    return sentence + " It is shown the tile twice, which helps it." * hinted
+    if hinted:
+        sentence += " ControlNet also receives the original tile as a guide, so a high score is expected."
+    ran = _first_setting(tables["summary"], "img2img", "ssim").set_index("method")
+    for method in methods:
+        if method["name"] in ran.index and method["name"] not in scores.index:
+            mean, count = ran.loc[method["name"], ["mean", "references"]]
+            sentence += f" {names.method(method['name'])} scores {number(mean)}, on only {count} of the tiles."
+    return sentence
 
 
 def _structure(tables: Mapping[str, pd.DataFrame], methods: Methods, names: Names) -> str:
-    exact = [method["name"] for method in methods if method["structure"] and method["structure"]["exact"]]
+    exact = [method["name"] for method in methods if is_exactly_symmetric(method)]
     others = [method["name"] for method in methods if method["name"] not in exact]
     task = "text2img" if len(_means(tables, "text2img", "sym", others + exact)) else "img2img"
     if _means(tables, task, "sym", others + exact).empty:

@@ -16,7 +16,7 @@ _SETTINGS = {
     "prompt": "Prompt",
     "strength": "Strength",
     "seed": "Seed",
-    "lora": "LoRA",
+    "lora": "LoRA or network",
     "run": "Training run",
 }
 _SETTINGS |= {

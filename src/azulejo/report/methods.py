@@ -17,7 +17,16 @@ _SAMPLERS = {"ddim": ("DDIM", "song2021"), "dpm": ("DPM-Solver++", "lu2022")}
 
 
 class Paragraph:
-    def __init__(self, settings: Mapping[str, Any], tiles: pd.DataFrame, metrics: pd.DataFrame, names: Names) -> None:
+    def __init__(
+        self,
+        settings: Mapping[str, Any],
+        tiles: pd.DataFrame,
+        metrics: pd.DataFrame,
+        names: Names,
+        trained: Mapping[str, Mapping[str, Any]],
+    ) -> None:
+        """`trained` has what each training here reported, such as a network's `steps` and `tiles`."""
+        self.trained = trained
         self.settings, self.design, self.tiles, self.metrics, self.names = (
             settings,
             settings["design"],
@@ -64,7 +73,9 @@ class Paragraph:
             f" '{self.settings['labels']['backbone']}'."
         )
         for name, lora in self.settings["loras"].items():
-            if own := self.design["training"].get(name):
+            if name in self.design["networks"]:
+                yield self._network(name)
+            elif own := self.design["training"].get(name):
                 yield (
                     f"The LoRA{_cite('hu2022')} '{name}' (rank {own['rank']}, alpha {own['alpha']:g}) was trained on"
                     f" {len(lora['tiles'])} tiles for {own['steps']} steps of {own['tiles_per_step']},"
@@ -75,11 +86,29 @@ class Paragraph:
                 yield f"The LoRA{_cite('hu2022')} '{name}' was given as a file."
         yield f"The methods were {'; '.join(self.names.method(one['name']) + _details(one) for one in methods)}."
 
+    def _network(self, name: str) -> str:
+        entry, trained = self.design["networks"][name], self.trained.get(name)
+        training, sampling = entry["training"], entry["sampling"]
+        if trained is None:
+            origin = "given as a file"
+        elif not trained["steps"]:
+            origin = "not fine-tuned"
+        else:
+            origin = (
+                f"fine-tuned on {trained['tiles']} tiles for {trained['steps']} steps of {training['tiles_per_step']},"
+                f" with a peak learning rate of {training['learning_rate']:g}"
+            )
+        return (
+            f"The symmetric UNet '{name}', a separate model whose noise and output have the tile's symmetry, was"
+            f" pretrained on synthetic ornament and {origin}. It drew by stochastic DPM-Solver++{_cite('lu2022')} with"
+            f" {sampling['steps']} steps and a guidance scale of {sampling['guidance']:g}."
+        )
+
     def _sampling(self) -> Iterator[str]:
         sampling, drawn = self.design["sampling"], self.metrics[self.metrics["seed"].notna()]
         sampler, source = _SAMPLERS[sampling["scheduler"]]
         yield (
-            f"Sampling used {sampler}{_cite(source)} with {sampling['steps']} steps and a guidance scale of"
+            f"The backbone drew by {sampler}{_cite(source)} with {sampling['steps']} steps and a guidance scale of"
             f" {sampling['guidance']:g}."
         )
         if "img2img" in set(drawn["task"]):
@@ -135,7 +164,7 @@ def _count(number: int, noun: str) -> str:
 
 def _details(method: Mapping[str, Any]) -> str:
     parts = [f"the LoRA at a strength of {method['lora_scale']:g}"] * (method["lora_scale"] != 1)
-    parts += [f"the LoRA after step {method['checkpoint']}"] * bool(method["checkpoint"])
+    parts += [f"the weights after step {method['checkpoint']}"] * bool(method["checkpoint"])
     parts += ["images made elsewhere"] * method["folder"] + ["symmetry and seams imposed while sampling"] * bool(
         method["structure"]
     )

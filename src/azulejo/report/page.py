@@ -10,7 +10,8 @@ from azulejo.files.atomic import write_text
 from azulejo.files.spreadsheet import for_excel
 from azulejo.metrics.catalog import MEASURES
 from azulejo.report import gallery, labels, tables
-from azulejo.report.answer import answers, explained
+from azulejo.report.answer import answers, explained, is_exactly_symmetric
+from azulejo.report.claims import claim_rows, deep_shrink_finding
 from azulejo.report.html import write_html
 from azulejo.report.latex import as_latex
 from azulejo.report.methods import Paragraph
@@ -38,13 +39,16 @@ class Study:
     restorations: list[dict[str, Any]]
     trainings: list[dict[str, Any]]
     near_matches: list[dict[str, Any]]
+    # The references that a symmetric UNet cannot draw, each with the reason.
+    unserved: dict[str, str]
 
 
 def write_report(study: Study, results: Path) -> list[Path]:
     metrics, tiles, look = study.tables["metrics"], study.tables["tiles"].set_index("id"), study.look
     shown = {name: tables.labelled(own, look.names) for name, own in study_tables(study.tables).items()}
     sections = [own | {"tables": [tables.labelled(one, look.names) for one in own["tables"]]} for own in study.sections]
-    folder, paragraph = results / "report", Paragraph(study.settings, tiles, metrics, look.names)
+    trained = {validation["lora"]: validation.get("training", {}) for validation in study.trainings}
+    folder, paragraph = results / "report", Paragraph(study.settings, tiles, metrics, look.names, trained)
     files = [
         write_text(folder / "methods.tex", paragraph.latex),
         write_text(folder / "references.bib", paragraph.bibtex),
@@ -79,7 +83,8 @@ def write_report(study: Study, results: Path) -> list[Path]:
         details=gallery.details(study.pictured),
         colours=study.look.palette(metrics["method"]),
         tables=shown,
-        claims=_claims(study.tables["claims"]),
+        claims=claim_rows(study.tables["claims"]),
+        shrinking=deep_shrink_finding(study.tables["claims"], study.tables["double_size"]),
         notes=_notes(study, tiles),
         cautions=_CAUTIONS,
         credits=tiles[tiles["credit"] + tiles["license"] != ""]
@@ -87,27 +92,6 @@ def write_report(study: Study, results: Path) -> list[Path]:
         .to_dict("records"),
     )
     return [*files, page]
-
-
-def _claims(claims: pd.DataFrame) -> list[dict[str, Any]]:
-    """For each claim and task, how its tests came out: on single references, and over all of them."""
-    rows = []
-    for (claim, task), own in claims.groupby(["claim", "task"], sort=False):
-        single, pooled = (_tally(own[(own["reference"] == "") == wanted]) for wanted in (False, True))
-        rows.append({"claim": claim, "task": task, "single": single, "pooled": pooled})
-    return rows
-
-
-def _tally(tests: pd.DataFrame) -> list[str]:
-    lines = []
-    for measure, own in tests.groupby("measure", sort=False):
-        counts = own["verdict"].value_counts()
-        verdicts = [
-            f"{verdict} ({count} of {len(own)})" if len(counts) > 1 else str(verdict)
-            for verdict, count in counts.items()
-        ]
-        lines.append(f"{MEASURES[str(measure)].label}: {', '.join(verdicts)}")
-    return lines
 
 
 def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
@@ -121,14 +105,22 @@ def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
             )
         elif lora["pinned"]:
             notes.append(
-                f"The LoRA '{name}' is pinned: it knows its {len(lora['tiles'])} training tiles, and none added since."
+                f"The {lora['noun']} '{name}' is pinned: it knows its {len(lora['tiles'])} training tiles, and none"
+                " added since."
             )
+    notes += [remark for training in study.trainings for remark in training.get("training", {}).get("remarks", ())]
     for method in study.settings["methods"]:
-        if method["structure"] and method["structure"]["exact"]:
+        if is_exactly_symmetric(method):
             notes.append(
-                f"{method['label']} is symmetric by construction, as the control 'mirrored' is, and its"
-                " seams are closed"
-                " in pixels. Judge it by detail and style."
+                f"{method['label']} is symmetric by construction, as the control 'mirrored' is. Judge it by detail and"
+                " style."
+            )
+        if method["network"] and study.unserved:
+            reasons = "; ".join(f"{name} {reason}" for name, reason in study.unserved.items())
+            notes.append(
+                f"{method['label']} draws only square tiles with central or diagonal symmetry, so it has no images for"
+                f" {len(study.unserved)} of the references: {reasons}. Its scores leave these out, and other methods"
+                " are compared with it on the remaining references."
             )
         if method["folder"]:
             notes.append(

@@ -126,7 +126,7 @@ def loss_curve(losses: list[float], checked_steps: list[int], validation_losses:
     axes.legend(loc="upper right", ncols=2, frameon=False, borderaxespad=0)
     for panel in others:
         panel.plot(checked_steps, validation_losses, "o-", color=COLOURS[5])
-        panel.set(title="Validation designs", xlabel="checkpoint (0 is without the LoRA)", xticks=checked_steps)
+        panel.set(title="Validation designs", xlabel="checkpoint (0 is before training)", xticks=checked_steps)
     return figure
 
 

@@ -37,7 +37,10 @@ def study_tables(results: dict[str, pd.DataFrame]) -> dict[str, tables.Table]:
     own = {labels.title(column): real[column] for column in real if column in MEASURES}
     found = [
         tables.differences(
-            "claims", "The tests behind the claims", claims, {"Claim": claims["claim"], **settings(claims)}
+            "claims",
+            "The tests behind the claims",
+            claims,
+            {"Claim": claims["claim"], "Size, px": claims["size"], **settings(claims)},
         ),
         tables.shown("csci", "CSCI of every set, with the controls", sets),
         tables.means("measures", "The study's measures: means with 95% intervals", summary, keys, shown_in("measures")),

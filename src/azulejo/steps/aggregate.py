@@ -2,6 +2,7 @@
 
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from azulejo.files.tables import read_parquet
@@ -11,13 +12,15 @@ from azulejo.metrics.cautions import cautions
 from azulejo.metrics.claims import forced_measures, judge_claims
 from azulejo.metrics.comparisons import compare
 from azulejo.metrics.csci import csci_table, real_controls
-from azulejo.metrics.distances import nearest
+from azulejo.metrics.distances import CELL, nearest
 from azulejo.metrics.ranking import ranking
 from azulejo.metrics.space import Space, load_space, typical
 from azulejo.metrics.summary import marked, summarise
 from azulejo.steps.contract import Done
 from azulejo.steps.reading import RealTiles, image_features, write_tables
 from azulejo.steps.settings.scoring import Summarising
+
+_DOUBLED_COLUMNS = [*CELL, "image", "seed", "run", "valid", "sym", "sym_tolerant", "seam_ratio"]
 
 
 def run(
@@ -38,12 +41,17 @@ def run(
         matched.matches(images[images["method"].isin(methods)], tiles),
     )
     comparisons = compare(contenders, fitted.tau, gaps=matched.gap_units(sets, fitted), forced=forced_measures(methods))
+    doubled = image_features(settings, measures, features, doubled=True)[_DOUBLED_COLUMNS]
+    # These images are in no style space, so they have no CSCI.
+    at_double_size = compare(doubled.assign(cluster_dist=np.nan, intra_dist=np.nan), fitted.tau)
+    by_size = {fitted.size: comparisons, 2 * fitted.size: at_double_size}
     tables = {
         "csci": _csci(marked(scores), tiles, fitted, read_parquet(copies)),
         "style_gap": matched.gap_table(sets, tiles, fitted),
         "summary": summarise(scores, fitted.tau),
         "comparisons": comparisons,
-        "claims": judge_claims(comparisons, methods),
+        "claims": judge_claims(by_size, methods),
+        "double_size": doubled,
         "ranking": ranking(contenders, tiles, fitted),
         "real_values": _real_values(tiles, fitted),
     }

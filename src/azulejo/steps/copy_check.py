@@ -21,7 +21,8 @@ def run(settings: CopyCheck, images: list[Path], tiles: list[Path], copies: Path
         for name in settings.unseen
         if name in usable
     ]
-    table = pd.DataFrame([*listed_pictures(images, {}), *unseen], columns=["image", "task", "method", "reference"])
+    drawn = [image for image in listed_pictures(images, {}) if not image.get("doubled")]
+    table = pd.DataFrame([*drawn, *unseen], columns=["image", "task", "method", "reference"])
     table = table.assign(correlation=float("nan"), tile="")
     if training:
         pictures = (read_png(results / image) for image in table["image"])

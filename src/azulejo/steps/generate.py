@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache, partial
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -16,7 +16,7 @@ from azulejo.files.png import Picture, read_png, stored_settings, write_png
 from azulejo.files.store import Store
 from azulejo.progress import progress
 from azulejo.steps.contract import Done, Effort, Machine, Models
-from azulejo.steps.settings.drawing import Generation, SampleSet, format_1_stamp, image_stamp
+from azulejo.steps.settings.drawing import Generation, SampleSet, earlier_stamps, image_stamp
 from azulejo.steps.tile import Tile, read_tiles
 
 if TYPE_CHECKING:
@@ -56,9 +56,13 @@ def run(
     aligned, loaded, store, effort = read_tiles(tiles), Models(settings.models, models), Store(results), Effort()
     adapter_file, lora, orders = next(iter(adapter), None), settings.lora, []
     adapter_hash = digest.of_file(adapter_file) if adapter_file else None
+    remarks = []
     for samples in settings.sets:
         tile = aligned[samples.reference]
-        recipe = settings.recipe(samples, tile, loaded.identities, adapter_hash, code)
+        if reason := settings.why_not_drawn(tile):
+            remarks.append(f"The method '{samples.method}' draws nothing for '{samples.reference}', which {reason}.")
+            continue
+        recipe = settings.recipe(samples, tile, loaded.identities, adapter_hash, code, results)
         found = {
             seed: store.show_image(image_stamp(recipe, seed), results / samples.image(seed)) for seed in samples.seeds
         }
@@ -71,11 +75,14 @@ def run(
             image = order.samples.image(seed)
             labels: dict[str, Any] = {"image": image, "template": order.samples.template}
             labels |= {"lora": lora.name if lora else "", "run": lora.run if lora else 0}
+            if order.samples.doubled:
+                labels["doubled"] = True
             images.append(
                 labels | {key: own for key, own in stored_settings(results / image).items() if key in _LISTED}
             )
             stored.append(store.image(image_stamp(order.recipe, seed)))
-    return Done([results / str(image["image"]) for image in images], {"images": images}, effort, stored)
+    data = {"images": images, "remarks": list(dict.fromkeys(remarks))}
+    return Done([results / str(image["image"]) for image in images], data, effort, stored)
 
 
 def _draw(
@@ -89,22 +96,19 @@ def _draw(
 ) -> None:
     # Importing these takes seconds, which a job with nothing to do is spared.
     from azulejo.diffusion.generator import Generator
-    from azulejo.diffusion.models import load_controlnet
     from azulejo.steps.device import device_of
-    from azulejo.steps.loading import adapted_backbone
+    from azulejo.steps.loading import load_studio
 
     lora, sampling = settings.lora, settings.sampling
     methods = ", ".join(dict.fromkeys(order.samples.method for order in orders))
     drawing = progress(f"Images of {methods}", sum(len(order.missing) for order in orders))
     with device_of(machine, effort) as device, _in_background() as later, drawing:
-        backbone = adapted_backbone(models, machine, device, adapter, lora.scale if lora else 1)
-        controlnet = cache(lambda path: load_controlnet(path, backbone))
+        studio = load_studio(models.paths, device, machine.half_precision, adapter, lora.scale if lora else 1)
         for alike in _by_form(orders, lora.trigger if lora else "", results):
-            first, guides = alike[0], alike[0].order.samples.guides
-            controlnets = {entry.hint: controlnet(models.paths[entry.hint]) for entry in guides.control}
-            generator = Generator(backbone, first.subject, sampling, guides, controlnets)
-            as_in_format_1 = generator.priors is not None and generator.priors.only_in_latents
-            images = [one for one in alike if not (as_in_format_1 and _adopted(one, results))]
+            first = alike[0]
+            generator = studio.generator(first.subject, sampling, first.order.samples.guides)
+            in_latents = isinstance(generator, Generator) and generator.priors and generator.priors.only_in_latents
+            images = [one for one in alike if not (in_latents and _adopted(one, results))]
             drawing.update(len(alike) - len(images))
             drawn = generator.draw_all(
                 [one.seed for one in images], [one.subject for one in images], machine.batch_size
@@ -160,9 +164,9 @@ def _keep(image: _Image, picture: Picture, facts: dict[str, int], results: Path)
 
 
 def _adopted(image: _Image, results: Path) -> bool:
-    """Take over the image that format 1 drew, if there is one. Structure in latents still draws the same."""
+    """Take over the image that an earlier version of `structure` drew, if there is one."""
     order, seed, _ = image
     store, path = Store(results), results / order.samples.image(seed)
-    if found := store.show_image(format_1_stamp(order.recipe, seed), path):
+    if found := any(store.show_image(stamp, path) for stamp in earlier_stamps(order.recipe, seed)):
         link(path, store.image(image_stamp(order.recipe, seed)))
-    return bool(found)
+    return found

@@ -6,6 +6,7 @@ from pathlib import Path
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
 
+from azulejo.errors import InputError
 from azulejo.files.tables import read_parquet, write_both
 from azulejo.metrics.distances import CELL, add_distances
 from azulejo.metrics.space import Space
@@ -32,9 +33,13 @@ class RealTiles(BaseModel):
         return features.join(sheet[["design", "domain", "motif", "role", "credit", "license", "source"]])
 
 
-def image_features(settings: Summarising, measures: Sequence[Path], features: Sequence[Path]) -> pd.DataFrame:
-    """A row per image, in the order of the config's methods."""
+def image_features(
+    settings: Summarising, measures: Sequence[Path], features: Sequence[Path], doubled: bool = False
+) -> pd.DataFrame:
+    """A row per image, in the order of the config's methods: those at the study's size, or those at twice that."""
     images = _joined(measures, features)
+    is_doubled = images.pop("doubled").notna() if "doubled" in images else pd.Series(False, images.index)
+    images = images[is_doubled == doubled]
     images = images.reindex(columns=list(dict.fromkeys([*_FIRST, *images.columns, *_WHOLE_NUMBERS])))
     # Two templates can come to one prompt, and so to the same images twice.
     images = images[images["seed"].isna() | ~images.duplicated([*CELL, "run", "seed", "joined"])]
@@ -58,8 +63,11 @@ def write_tables(folder: Path, labels: Mapping[str, str], space: Space, **tables
 
 
 def _joined(measures: Sequence[Path], features: Sequence[Path]) -> pd.DataFrame:
-    measured, embedded = (
-        pd.concat([table for table in map(read_parquet, own) if len(table)], ignore_index=True)
-        for own in (measures, features)
-    )
+    tables = [[table for table in map(read_parquet, paths) if len(table)] for paths in (measures, features)]
+    if not all(tables):
+        raise InputError(
+            "there is no image to score: a symmetric UNet draws only for square references with central or diagonal"
+            " symmetry; mark such a reference, or add another method"
+        )
+    measured, embedded = (pd.concat(parts, ignore_index=True) for parts in tables)
     return measured.merge(embedded.drop_duplicates("picture"), "left", "picture")

@@ -2,6 +2,9 @@
 
 from pathlib import Path
 
+import pandas as pd
+
+from azulejo.diffusion.symmetric.groups import why_not_served
 from azulejo.files.manifest import read_manifest
 from azulejo.files.tables import read_parquet
 from azulejo.metrics.catalog import include_own
@@ -37,5 +40,11 @@ def run(
         [read_manifest(path).data for path in restorations],
         [read_manifest(path).data for path in validations],
         read_manifest(leaks).data["near_matches"],
+        _unserved(named["tiles"], {*named["metrics"]["reference"], *settings.tiles}),
     )
     return Done(page.write_report(study, results))
+
+
+def _unserved(tiles: pd.DataFrame, references: set[str]) -> dict[str, str]:
+    rows = tiles[tiles["id"].isin(references)].to_dict("records")
+    return {row["id"]: why for row in rows if (why := why_not_served(row["group"], (row["width"], row["height"])))}

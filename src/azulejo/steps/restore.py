@@ -91,5 +91,5 @@ def _invent(
 
     prompt = with_trigger(settings.lora.trigger if settings.lora else "", settings.prompt)
     with device_of(machine, effort) as device:
-        backbone = adapted_backbone(models, machine, device, adapter)
+        backbone = adapted_backbone(models.paths, device, machine.half_precision, adapter)
         return inpaint(backbone, prompt, settings.sampling, settings.size, settings.seed, picture, unknown)

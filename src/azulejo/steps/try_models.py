@@ -14,12 +14,17 @@ from azulejo.diffusion.lora.save import save_adapter
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.lora.train import train
 from azulejo.diffusion.models import load_backbone
-from azulejo.diffusion.settings import Task
+from azulejo.diffusion.settings import Guides, Task
+from azulejo.diffusion.symmetric.drawing import SymmetricGenerator
+from azulejo.diffusion.symmetric.fine_tuning import fine_tune
+from azulejo.diffusion.symmetric.groups import working_side
+from azulejo.diffusion.symmetric.model import load_model
+from azulejo.diffusion.symmetric.views import TrainingTile
 from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.atomic import write_text
 from azulejo.files.manifest import read_manifest
-from azulejo.files.png import read_png, write_png
+from azulejo.files.png import Picture, read_png, write_png
 from azulejo.files.usage import peak_mb
 from azulejo.geometry.laying import default_laying
 from azulejo.geometry.square import GROUPS
@@ -30,7 +35,7 @@ from azulejo.steps.contract import Done, Effort, Machine, Models
 from azulejo.steps.device import device_of
 from azulejo.steps.lessons import as_examples
 from azulejo.steps.loading import adapted_backbone
-from azulejo.steps.settings.smoke import Smoke, TriedMethod
+from azulejo.steps.settings.smoke import Smoke, TriedMethod, TriedNetwork
 from azulejo.steps.tile import Tile, read_tiles
 
 _TRAINING_STEPS = 20
@@ -41,6 +46,7 @@ def run(
     tiles: list[Path],
     embedding: Path,
     pinned: dict[str, Path],
+    networks: dict[str, Path],
     models: dict[str, Path],
     results: Path,
     machine: Machine,
@@ -60,14 +66,19 @@ def run(
             measured.append(costs.speed(f"for a tile in training {name}", seconds, 2 * settings.seconds_per_step))
         setups = {one: _setup(one, settings, adapters) for one in settings.methods}
         hints = {entry.hint: loaded.paths[entry.hint] for one in settings.methods for entry in one.guides.control}
-        load = partial(adapted_backbone, loaded, machine, device)
+        load = partial(adapted_backbone, loaded.paths, device, machine.half_precision)
         trial = Trial(load, hints, _subjects(settings, aligned, results), settings.sampling)
         decoded = [trial.backbone().round_trip(reference) for reference in references]
         trial.draw(list(setups.values()))
-        heaviest = max(setups.values(), key=lambda setup: len(setup.guides.control))
+        plain = Setup(next(iter(settings.strengths)), Guides())
+        heaviest = max(setups.values(), key=lambda setup: len(setup.guides.control), default=plain)
         seconds, batch = trial.seconds_per_step(heaviest, machine.batch_size, settings.largest_batch)
         restored = trial.restored(heaviest)
         measured.append(costs.speed(f"for an image in a batch of {batch}", seconds, settings.seconds_per_step))
+        by_networks = {
+            f"network {name}": _try_network(tried, networks[name], references[0], machine, device, Path(scratch, name))
+            for name, tried in settings.networks.items()
+        }
         measured += costs.card_memory(device)
     measured.append(costs.memory("Peak memory, drawing", peak_mb(), "model_memory_mb", settings.model_memory_mb))
     encoder_mb = read_manifest(embedding).run["peak_mb"]
@@ -76,7 +87,8 @@ def run(
     judged += [trial.judge_lora(name, [own for one, own in setups.items() if one.lora == name]) for name in adapters]
     judged += [finding for one, setup in setups.items() for finding in trial.judge(one.name, setup)]
     judged.append(findings.drawing("masked diffusion", [restored], trial.subjects[heaviest.task].reference))
-    rows = {"references": references, "VAE round trip": decoded}
+    judged += [findings.drawing(name, pictures, None) for name, pictures in by_networks.items()]
+    rows = {"references": references, "VAE round trip": decoded, **by_networks}
     rows |= {f"{one.name}, {one.task}": trial.drawn[setup] for one, setup in setups.items()}
     sheet = write_png(results / paths.SMOKE_SHEET, contact_sheet(rows | {"masked diffusion": [restored]}, columns=2))
     text = f"{findings.as_text(judged + measured)}\nContact sheet: {sheet.resolve()}\n"
@@ -113,3 +125,14 @@ def _train(
     factors, _ = train(backbone, examples, training, never, machine.half_precision)
     seconds = (time.perf_counter() - started) / training.steps / training.tiles_per_step
     return save_adapter(factors, folder, {})[0], seconds
+
+
+def _try_network(
+    tried: TriedNetwork, pretrained: Path, picture: Picture, machine: Machine, device: torch.device, folder: Path
+) -> list[Picture]:
+    """A few images after a few throwaway steps on one picture, which is folded into a tile whatever it shows."""
+    model, side = load_model(pretrained, None, device), working_side(len(picture))
+    training = tried.training.model_copy(update={"steps": min(_TRAINING_STEPS, tried.training.steps)})
+    never = Checkpoint(folder / "checkpoint.pt", "", float("inf"))
+    fine_tune(model, [TrainingTile(picture.copy, "d4", "", "")], side, training, never, machine.half_precision)
+    return list(SymmetricGenerator(model, Subject("", (side, side), "d4"), tried.sampling).draw_all(range(4)))

@@ -1,4 +1,4 @@
-"""The LoRAs of a study: trained here, or pinned to a file."""
+"""The LoRAs and the symmetric networks of a study: trained here, or pinned to a file."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -6,33 +6,38 @@ from typing import Any
 
 from azulejo.collection.row import Row
 from azulejo.diffusion.settings import with_trigger
+from azulejo.diffusion.symmetric.groups import working_side
 from azulejo.errors import InputError
-from azulejo.files import paths
-from azulejo.steps.settings.training import Lesson, LoraTraining
+from azulejo.files.weights import LORA, NETWORK
+from azulejo.steps.settings.training import Lesson, LoraTraining, NetworkLesson, NetworkTraining, WeightsTraining
 from azulejo.steps.settings.validation import Validation
-from azulejo.study.config import Config, Lora
-from azulejo.study.job import Adapter, Job, identities
+from azulejo.study.config import Config, Lora, Network
+from azulejo.study.job import Adapter, Job, Model, identities
 from azulejo.study.pins import Pins
 from azulejo.study.sources import Sources
-from azulejo.study.tiles import Tiles, caption_of, one_per_design
+from azulejo.study.tiles import Tiles, caption_of, motif_of, one_per_design
 
 _VALIDATED_DESIGNS, _STRIP_PROMPTS = 32, 3
 
 
 class Adapters:
+    """A LoRA and a network never share a name."""
+
     def __init__(self, config: Config, tiles: Tiles, sources: Sources, pins: Pins) -> None:
         self.config, self.tiles, self.sources, self.pins = config, tiles, sources, pins
+        self.entries: dict[str, Lora | Network] = {**config.loras, **config.networks}
         self.planned: dict[str, list[Adapter]] = {}
         self.checkpoints: dict[tuple[str, int], list[Adapter]] = {}
 
     def runs(self, name: str, lora: Lora | None = None) -> list[Adapter]:
         """One adapter for each training run; `lora` describes one that the config does not list."""
         if name not in self.planned:
-            lora = lora or self.config.loras[name]
-            if lora.file:
-                self.planned[name] = [self.pins.adapter(name, lora.file, lora.trigger, self.tiles.rows)]
+            entry = self.entries.setdefault(name, lora) if lora else self.entries[name]
+            if entry.file:
+                kind, trigger = (LORA, entry.trigger) if isinstance(entry, Lora) else (NETWORK, "")
+                self.planned[name] = [self.pins.adapter(kind, name, entry.file, trigger, self.tiles.rows)]
             else:
-                self.planned[name] = [self._trained(name, lora, run) for run in range(self.config.training_runs)]
+                self.planned[name] = [self._trained(name, run) for run in range(self.config.training_runs)]
         return self.planned[name]
 
     def at(self, name: str, step: int | None) -> list[Adapter]:
@@ -44,17 +49,23 @@ class Adapters:
         return self.checkpoints[name, step]
 
     def validation(self, name: str, training: Job) -> Job:
-        config, lora, models = self.config, self.config.loras[name], self.sources.backbone()
-        rows = one_per_design(_among(self.tiles.validating, lora))[:_VALIDATED_DESIGNS]
-        captions = {row.id: with_trigger(lora.trigger, caption_of(row)) for row in rows}
-        prompts = [*captions.values(), *(lesson.caption for lesson in training.settings.examples.values())]
+        config, entry = self.config, self.entries[name]
+        rows = one_per_design(_among(self.tiles.validating, entry))[:_VALIDATED_DESIGNS]
+        if isinstance(entry, Lora):
+            sampling, models = config.sampling, self.sources.backbone()
+            captions = {row.id: with_trigger(entry.trigger, caption_of(row)) for row in rows}
+            prompts = [*captions.values(), *(lesson.caption for lesson in training.settings.examples.values())]
+        else:
+            sampling, models = entry.sampling.as_sampling(), self.sources.network(name)
+            captions = {row.id: motif_of(row) for row in rows}
+            prompts = [*captions.values(), *(lesson.motif for lesson in training.settings.examples.values()), ""]
         settings = Validation(
             lora=name,
             folder=training.settings.folder,
             steps=training.settings.training.steps,
             captions=captions,
             prompts=(list(dict.fromkeys(prompts)) * _STRIP_PROMPTS)[:_STRIP_PROMPTS],
-            sampling=config.sampling,
+            sampling=sampling,
             size=config.backbone.size,
             half_precision=config.compute.half_precision,
             models=identities(models),
@@ -66,21 +77,33 @@ class Adapters:
             {"training": [training], "tiles": self.tiles.jobs_of(rows)},
             models=models,
             prefixes=(f"{settings.folder}/strip.png", f"{settings.folder}/checkpoints/"),
-            load=5 * (_STRIP_PROMPTS * config.sampling.cost_at(None) + 8 * len(rows)),
+            load=5 * (_STRIP_PROMPTS * sampling.cost_at(None) + 8 * len(rows)),
         )
 
-    def rows_for(self, lora: Lora) -> list[Row]:
-        return _among(self.tiles.trainable, lora)
+    def rows_for(self, entry: Lora | Network) -> list[Row]:
+        return _among(self.tiles.trainable, entry)
 
     def described(self) -> dict[str, Any]:
         return {
-            name: {"tiles": first.tile_ids, "pinned": first.training is None}
+            name: {"tiles": first.tile_ids, "pinned": first.training is None, "noun": first.kind.noun}
             for name, (first, *_) in self.planned.items()
         }
 
-    def _trained(self, name: str, lora: Lora, run: int) -> Adapter:
-        config, rows, models = self.config, self.rows_for(lora), self.sources.backbone_for_training()
-        if not rows:
+    def _trained(self, name: str, run: int) -> Adapter:
+        entry = self.entries[name]
+        settings: WeightsTraining
+        if isinstance(entry, Lora):
+            models, trigger = self.sources.backbone_for_training(), entry.trigger
+            settings = self._lora_training(name, entry, run, models)
+        else:
+            models, trigger = self.sources.network(name), ""
+            settings = self._network_training(name, entry, run, models)
+        job = _training_job(f"{name}-run{run}", settings, {"tiles": self.tiles.jobs_of(self.rows_for(entry))}, models)
+        file = Path(self.config.results, job.outputs[0])
+        return Adapter(settings.kind, name, run, job.key, trigger, file, job, list(settings.examples))
+
+    def _lora_training(self, name: str, lora: Lora, run: int, models: dict[str, Model]) -> LoraTraining:
+        if not (rows := self.rows_for(lora)):
             motifs = f" with a motif in {list(lora.motifs)}" if lora.motifs is not None else ""
             raise InputError(
                 f"LoRA '{name}' has nothing to train on: no design of domain '{lora.domain}'{motifs} has only the role"
@@ -95,43 +118,48 @@ class Adapters:
             )
             for row in rows
         }
-        folder, training = paths.lora_folder(name, run), lora.training or config.training
-        settings = LoraTraining(
-            folder=folder,
+        training = lora.training or self.config.training
+        return LoraTraining(
+            folder=LORA.folder(name, run),
             training=training.model_copy(update={"seed": training.seed + run}),
-            half_precision=config.compute.half_precision,
+            half_precision=self.config.compute.half_precision,
             examples=examples,
             models=identities(models),
         )
-        job = Job(
-            "train_lora",
-            f"{name}-run{run}",
-            settings,
-            {"tiles": self.tiles.jobs_of(rows)},
-            models=models,
-            outputs=[f"{folder}/{file}" for file in paths.ADAPTER_FILES],
-            load=2 * training.steps * training.tiles_per_step,
-            wildcard=folder.removeprefix("lora/"),
+
+    def _network_training(self, name: str, network: Network, run: int, models: dict[str, Model]) -> NetworkTraining:
+        return NetworkTraining(
+            folder=NETWORK.folder(name, run),
+            training=network.training.model_copy(update={"seed": network.training.seed + run}),
+            half_precision=self.config.compute.half_precision,
+            examples={row.id: NetworkLesson(design=row.design, motif=motif_of(row)) for row in self.rows_for(network)},
+            models=identities(models),
+            side=working_side(self.config.backbone.size),
         )
-        return Adapter(name, run, job.key, lora.trigger, Path(config.results, job.outputs[0]), job, list(examples))
 
     def _checkpoint(self, whole: Adapter, step: int) -> Adapter:
         """Its job comes after the whole training, which leaves some checkpoints in the store, and trains any other."""
-        assert whole.training is not None, "the config allows a checkpoint only of a LoRA that is trained here"
-        if step == whole.training.settings.training.steps:
+        training = whole.training
+        assert training is not None, "the config allows a checkpoint only of weights that are trained here"
+        if step == training.settings.training.steps:
             return whole
-        settings = whole.training.settings.after(step)
-        job = replace(
-            whole.training,
-            name=f"{whole.training.name}-step{step}",
-            settings=settings,
-            needs=whole.training.needs | {"whole": [whole.training]},
-            outputs=[f"{settings.folder}/{file}" for file in paths.ADAPTER_FILES],
-            load=2 * step * settings.training.tiles_per_step,
-            wildcard=settings.folder.removeprefix("lora/"),
-        )
+        needs = training.needs | {"whole": [training]}
+        job = _training_job(f"{training.name}-step{step}", training.settings.after(step), needs, dict(training.models))
         return replace(whole, identity=job.key, file=Path(self.config.results, job.outputs[0]), training=job)
 
 
-def _among(rows: list[Row], lora: Lora) -> list[Row]:
-    return [row for row in rows if row.domain == lora.domain and (lora.motifs is None or row.motif in lora.motifs)]
+def _training_job(name: str, settings: WeightsTraining, needs: dict[str, list[Job]], models: dict[str, Model]) -> Job:
+    return Job(
+        settings.kind.rule,
+        name,
+        settings,
+        needs,
+        models=models,
+        outputs=[f"{settings.folder}/{file}" for file in settings.kind.files],
+        load=settings.load,
+        wildcard=settings.folder.partition("/")[2],
+    )
+
+
+def _among(rows: list[Row], entry: Lora | Network) -> list[Row]:
+    return [row for row in rows if row.domain == entry.domain and (entry.motifs is None or row.motif in entry.motifs)]

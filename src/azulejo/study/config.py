@@ -7,11 +7,12 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.settings import Guides, Hint, Sampling, Task
+from azulejo.diffusion.symmetric.settings import FineTuning
 from azulejo.metrics.settings import OwnMeasure, Weights
 from azulejo.pocket.settings import Pretraining
 from azulejo.strict import Strict
 
-PLACEHOLDERS = ("caption", "motif", "domain", "symmetry")
+PLACEHOLDERS = ("caption", "motif", "domain", "symmetry", "palette")
 MAX_ON_A_PLATE = 3
 RESERVED_METHODS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_domain", "unseen_tiles")
 
@@ -46,7 +47,8 @@ Label = Annotated[str, AfterValidator(str.lower)]
 Location = Annotated[str, Field(min_length=1)]
 Strength = Annotated[float, Field(gt=0, le=1)]
 Strengths = Annotated[tuple[Strength, ...], AfterValidator(_distinct)]
-Prompts = Annotated[tuple[Annotated[str, AfterValidator(_known_placeholders)], ...], AfterValidator(_distinct)]
+Prompt = Annotated[str, AfterValidator(_known_placeholders)]
+Prompts = Annotated[tuple[Prompt, ...], AfterValidator(_distinct)]
 
 
 class Backbone(Strict):
@@ -87,19 +89,51 @@ class Lora(Strict):
     training: Training | None = None
 
 
+class NetworkSampling(Strict):
+    steps: int = Field(default=24, ge=1, le=1000)
+    guidance: float = Field(default=2.3, ge=1, le=30)
+    negative_prompt: str = ""
+
+    def as_sampling(self) -> Sampling:
+        return Sampling(scheduler="dpm", **self.model_dump())
+
+
+class Network(Strict):
+    """A symmetric UNet."""
+
+    model: Location = "data/symmetric_unet"
+    # If not given, `Config` fills in that of the first LoRA.
+    domain: Label | None = None
+    motifs: tuple[Label, ...] | None = None
+    file: Location | None = None
+    training: FineTuning = FineTuning()
+    sampling: NetworkSampling = NetworkSampling()
+
+
 class Method(Guides):
     label: str = Field(default="", max_length=60)
     lora: str | None = None
+    network: str | None = None
     checkpoint: int | None = Field(default=None, ge=1)
     lora_scale: float = Field(default=1, gt=0, le=4)
     folder: Location | None = None
     tasks: tuple[Task, ...] = ("img2img", "text2img")
 
     @model_validator(mode="after")
-    def _folder_stands_alone(self) -> Self:
-        if self.folder and (self.lora or self.shrink or self.control or self.structure or len(self.tasks) != 1):
+    def _folder_and_network_stand_alone(self) -> Self:
+        guided = self.lora or self.shrink or self.control or self.structure
+        if self.folder and (guided or self.network or len(self.tasks) != 1):
             raise ValueError("a method with a folder takes one entry in 'tasks' and no other setting")
+        if self.network and (guided or self.lora_scale != 1):
+            raise ValueError(
+                "a network draws by itself; 'lora', 'shrink', 'control' and 'structure' are the backbone's"
+            )
         return self
+
+    @property
+    def weights(self) -> str | None:
+        """The name of its LoRA or of its network."""
+        return self.lora or self.network
 
     def guides(self, task: str) -> Guides:
         control = tuple(entry.model_copy(update={"tasks": (task,)}) for entry in self.control if task in entry.tasks)
@@ -144,11 +178,13 @@ class Config(Strict):
     distinct_designs: tuple[tuple[str, str], ...] = ()
     loras: Annotated[dict[Name, Lora], BeforeValidator(_without_nulls)] = {}
     training: Training = Training()
+    networks: Annotated[dict[Name, Network], BeforeValidator(_without_nulls)] = {}
     training_runs: int = Field(default=1, ge=1, le=100)
     methods: Annotated[dict[Name, Method], BeforeValidator(_without_nulls)]
     controls: Annotated[tuple[Literal["copy", "autoencoded", "mirrored"], ...], AfterValidator(_distinct)] = ()
     sampling: Sampling = Sampling()
     samples: int = Field(default=16, ge=1, le=100_000)
+    double_size_samples: int = Field(default=0, ge=0, le=1000)
     seeds_per_job: int = Field(default=16, ge=1)
     img2img: Img2img = Img2img()
     text2img: Text2img = Text2img()
@@ -168,18 +204,30 @@ class Config(Strict):
         return self
 
     @model_validator(mode="after")
+    def _fill_in_domains(self) -> Self:
+        for name, network in self.networks.items():
+            if name in self.loras:
+                raise ValueError(f"networks.{name}: a LoRA has that name; rename one of them")
+            self.networks[name] = network.model_copy(update={"domain": network.domain or self.main_domain})
+        return self
+
+    @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         for name, method in self.methods.items():
             if name in RESERVED_METHODS:
                 raise ValueError(f"methods.{name}: that name belongs to a control")
             if method.lora and method.lora not in self.loras:
                 raise ValueError(f"methods.{name}.lora: '{method.lora}' is not in loras")
+            if method.network and method.network not in self.networks:
+                raise ValueError(f"methods.{name}.network: '{method.network}' is not in networks")
             if method.checkpoint:
-                lora = self.loras.get(method.lora or "")
-                if lora is None or lora.file:
-                    raise ValueError(f"methods.{name}.checkpoint: that takes a 'lora' that is trained here")
-                if method.checkpoint > (steps := (lora.training or self.training).steps):
-                    raise ValueError(f"methods.{name}.checkpoint: '{method.lora}' trains for only {steps} steps")
+                trained = self.loras.get(method.lora or "") or self.networks.get(method.network or "")
+                if trained is None or trained.file:
+                    raise ValueError(
+                        f"methods.{name}.checkpoint: that takes a 'lora' or 'network' that is trained here"
+                    )
+                if method.checkpoint > (steps := (trained.training or self.training).steps):
+                    raise ValueError(f"methods.{name}.checkpoint: '{method.weights}' trains for only {steps} steps")
             if missing := {entry.hint for entry in method.control} - set(self.controlnets):
                 raise ValueError(f"methods.{name}.control: controlnets has no model for '{min(missing)}'")
         for strength in self.img2img.strengths:
@@ -191,6 +239,13 @@ class Config(Strict):
         if not any(self.variants(task) or method.folder for method in self.methods.values() for task in method.tasks):
             raise ValueError("methods: nothing is left to generate; keep a method, and a prompt for one of its tasks")
         return self
+
+    @property
+    def main_domain(self) -> str:
+        return next((lora.domain for lora in self.loras.values()), Lora().domain)
+
+    def sampling_of(self, method: Method) -> Sampling:
+        return self.networks[method.network].sampling.as_sampling() if method.network else self.sampling
 
     def variants(self, task: str) -> list[tuple[float | None, str]]:
         """The strengths and prompts of a task."""

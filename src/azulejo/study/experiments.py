@@ -64,7 +64,7 @@ def experiment_job(plan: Plan, name: str, module: Path) -> Job:
 
 
 def main_domain(plan: Plan) -> str:
-    return next((lora.domain for lora in plan.config.loras.values()), Lora().domain)
+    return plan.config.main_domain
 
 
 def plain_method(plan: Plan) -> tuple[str, Method]:

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import Any
 
+from azulejo.files.weights import LORA, NETWORK
 from azulejo.study.forecast import Forecast
 from azulejo.study.freshness import Freshness
 from azulejo.study.job import Job
@@ -37,10 +38,12 @@ def why(jobs: Sequence[Job], freshness: Freshness, earlier: Record, now: Record)
 
 def how_much(jobs: Sequence[Job], forecast: Forecast, timings: Timings, on_gpu: bool) -> Iterator[str]:
     stale = [job for job in jobs if forecast.freshness.fault(job)]
-    trained = sum(forecast.of(job).trains for job in stale)
+    trained = Counter(job.settings.kind for job in stale if forecast.of(job).trains)
     drawn, doubtful = (sum(getattr(forecast.of(job), kind) for job in stale) for kind in ("drawn", "doubtful"))
-    kept = sum(len(job.files) for job in jobs if job.rule == "generate") - drawn - doubtful
-    work = f"{_count(trained, 'LoRA trains', 'LoRAs train')} and {_count(drawn, 'image is', 'images are')} drawn"
+    kept = sum(forecast.images_of(job) for job in jobs if job.rule == "generate") - drawn - doubtful
+    work = f"{_count(trained[LORA], 'LoRA trains', 'LoRAs train')} and {_count(drawn, 'image is', 'images are')} drawn"
+    if trained[NETWORK]:
+        work = f"{_count(trained[NETWORK], 'network trains', 'networks train')}, {work}"
     yield f"So: {work}; {_count(kept, 'is', 'are')} kept."
     if doubtful:
         yield f"{doubtful} structured images are drawn again only if their VAE needs structure to go through pixels."

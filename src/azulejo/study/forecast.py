@@ -4,11 +4,11 @@ from dataclasses import dataclass
 from functools import cache
 
 from azulejo.diffusion.lora.header import training_record
-from azulejo.files import paths
 from azulejo.files.manifest import find_manifest
 from azulejo.files.png import stored_settings
 from azulejo.files.store import Store
-from azulejo.steps.settings.drawing import Generation, format_1_stamp, image_stamp
+from azulejo.files.weights import TRAINING_RULES
+from azulejo.steps.settings.drawing import Generation, SampleSet, earlier_stamps, image_stamp
 from azulejo.steps.tile import Tile, tiles_in
 from azulejo.study.freshness import Freshness
 from azulejo.study.job import Job
@@ -18,7 +18,7 @@ from azulejo.study.job import Job
 class Workload:
     # In the units of the job's load.
     units: float = 0
-    # Images to draw, and images of format 1 that stand only if the VAE turns out to commute with the moves.
+    # Images to draw, and earlier structured images that stand only if the VAE turns out to commute with the moves.
     drawn: int = 0
     doubtful: int = 0
     # Pictures that later jobs must measure.
@@ -37,14 +37,25 @@ class Forecast:
         self.freshness, self.results, self.store = freshness, freshness.results, Store(freshness.results)
         self.of, self.adapter_hash = cache(self._of), cache(self._adapter_hash)
 
+    def images_of(self, generation: Job) -> int:
+        """How many images a job of drawing will have, whether new or kept."""
+        return sum(len(samples.seeds) for samples in self._sets_drawn(generation))
+
+    def _sets_drawn(self, generation: Job) -> list[SampleSet]:
+        settings: Generation = generation.settings
+        tiles = self._tiles(generation) if settings.by_network else None
+        return [
+            samples for samples in settings.sets if not (tiles and settings.why_not_drawn(tiles[samples.reference]))
+        ]
+
     def _of(self, job: Job) -> Workload:
         if not self.freshness.fault(job):
             return Workload()
         earlier = self.freshness.stored(job)
-        if job.rule == "train_lora":
-            on_the_way = (
-                job.settings.until in job.settings.training.kept_steps and self.of(job.needs["whole"][0]).trains
-            )
+        if job.rule in TRAINING_RULES:
+            tiles, settings = self._tiles(job), job.settings
+            kept_steps = settings.kept_steps(settings.steps_on(tiles) if tiles else settings.training.steps)
+            on_the_way = settings.until in kept_steps and self.of(job.needs["whole"][0]).trains
             return Workload() if on_the_way or self.adapter_hash(job) else Workload(job.load, trains=True)
         if job.rule == "generate":
             return self._drawing(job)
@@ -68,12 +79,17 @@ class Forecast:
             content = (
                 self.adapter_hash(adapter.training) if adapter.training else self.freshness.inventory.hash(adapter.file)
             )
+        sets = self._sets_drawn(job)
         if tiles is None or models is None or (adapter and not content):
-            return Workload(job.load, len(job.files), new_pictures=len(job.files))
+            return Workload(job.load, self.images_of(job), new_pictures=self.images_of(job))
         damaged = {name for name in self.freshness.damaged(job) if (self.results / name).exists()}
         units, drawn, doubtful = 0, 0, 0
-        for samples in settings.sets:
-            recipe = settings.recipe(samples, tiles[samples.reference], models, content, job.code)
+        for samples in sets:
+            try:
+                recipe = settings.recipe(samples, tiles[samples.reference], models, content, job.code, self.results)
+            except OSError:
+                # The reference's picture, which gives the palette, is yet to be cut again.
+                recipe = {}
             for seed in samples.seeds:
                 stamp, name = image_stamp(recipe, seed), samples.image(seed)
                 kept = self.store.image(stamp)
@@ -81,8 +97,8 @@ class Forecast:
                     continue
                 # Images of format 1, or of a copy without its store, are only at their documented paths.
                 found = stored_settings(self.results / name).get("stamp") if name not in damaged else None
-                older = format_1_stamp(recipe, seed)
-                if found != stamp and (found == older or (older != stamp and self.store.image(older).exists())):
+                earlier = earlier_stamps(recipe, seed)
+                if found != stamp and any(found == older or self.store.image(older).exists() for older in earlier):
                     doubtful += 1
                 elif found != stamp:
                     units, drawn = units + settings.sampling.cost_at(samples.strength), drawn + 1
@@ -98,7 +114,7 @@ class Forecast:
             return ""
         stamp = training.settings.stamp(tiles, models, training.code)
         if seal := self.store.bundle("adapters", stamp).intact():
-            return seal.files[paths.ADAPTER_FILES[0]][0]
+            return seal.files[training.settings.kind.files[0]][0]
         if earlier and not self.freshness.damaged(training):
             record = training_record(self.results / adapter) or {}
             return earlier.files[adapter][0] if record.get("stamp") == stamp else ""

@@ -9,7 +9,7 @@ from pathlib import Path
 from azulejo.collection.row import Row
 from azulejo.diffusion.settings import Task
 from azulejo.files import digest, paths
-from azulejo.steps.settings.drawing import Generation, SampleSet, ScaledLora
+from azulejo.steps.settings.drawing import Generation, SampleSet, ScaledLora, structure_version
 from azulejo.study.adapters import Adapters
 from azulejo.study.config import Config, Method
 from azulejo.study.controls import control_images
@@ -19,11 +19,10 @@ from azulejo.study.outside import outside_images
 from azulejo.study.packing import Packer, Part
 from azulejo.study.pool import joining
 from azulejo.study.sources import Sources
-from azulejo.study.tiles import Tiles, caption_of
+from azulejo.study.tiles import Tiles, caption_of, motif_of
 
 _SEEDS_PER_REFERENCE = 100_000
-# Raise it when `structure` draws otherwise and no other method does.
-_STRUCTURE_VERSION = 2
+_DOUBLED_REFERENCES = 3
 
 
 @dataclass(frozen=True)
@@ -39,11 +38,14 @@ class ImageSet:
     adapter: Adapter | None
     # Whether its reference joins the marked ones with a few seeds.
     joined: bool = False
+    # Whether it is drawn at twice the study's size, for the claim on Deep Shrink alone.
+    doubled: bool = False
 
     @cached_property
     def folder(self) -> str:
         variant = paths.variant(self.strength, self.prompt, self.adapter.run if self.adapter else 0)
-        return f"images/{self.task}/{self.name}/{paths.slug(self.reference.id)}/{variant}" + "-pool" * self.joined
+        suffix = "-pool" if self.joined else "-double" if self.doubled else ""
+        return f"images/{self.task}/{self.name}/{paths.slug(self.reference.id)}/{variant}{suffix}"
 
 
 @dataclass(frozen=True)
@@ -80,13 +82,32 @@ class Images:
             for name, method in methods.items()
             if task in method.tasks and not method.folder
             for reference in references
-            for adapter in (self.adapters.at(method.lora, method.checkpoint) if method.lora else [None])
+            for adapter in (self.adapters.at(method.weights, method.checkpoint) if method.weights else [None])
         ]
 
     def joined_sets(
         self, methods: dict[str, Method], task: Task, variants: Iterable[tuple[float | None, str]]
     ) -> list[ImageSet]:
         return [replace(one, joined=True) for one in self.sets(methods, self.joining, task, variants)]
+
+    def doubled_sets(self) -> list[ImageSet]:
+        """Of each method with Deep Shrink and the one that differs only by that. A hint has the tile's own size."""
+        config = self.config
+        plain = {
+            name: method.model_copy(update={"shrink": None, "label": ""}) for name, method in config.methods.items()
+        }
+        paired = {
+            name: method
+            for name, method in config.methods.items()
+            if not method.guides("text2img").control
+            and any(
+                plain[name] == plain[key] and bool(other.shrink) != bool(method.shrink)
+                for key, other in config.methods.items()
+            )
+        }
+        references = self.tiles.references[:_DOUBLED_REFERENCES] if config.double_size_samples else []
+        sets = self.sets(paired, references, "text2img", config.variants("text2img")[:1])
+        return [replace(one, doubled=True) for one in sets]
 
     def for_study(self, sets: list[ImageSet]) -> tuple[list[Job], list[Measurement]]:
         """The jobs that make the methods' images, and the measurements of those and of the controls."""
@@ -105,13 +126,15 @@ class Images:
         """Sets share a job if they take the same weights, whatever their method, task and reference."""
         config, by_lora, makers = self.config, defaultdict(list), []
         for one in {one.folder: one for one in sets}.values():
-            count = min(config.samples, config.pool.samples) if one.joined else config.samples
+            count = self._count(one)
             weights = one.adapter and (one.adapter.run, one.adapter.identity, one.method.lora_scale)
             for first in range(0, count, config.seeds_per_job):
                 block = _Block(one, range(first, min(first + config.seeds_per_job, count)))
                 seconds = self._load(block) * config.compute.seconds_per_step
                 part = Part(f"{one.folder}/{first}", block, seconds, (weights, first))
-                by_lora[f"lora-{one.adapter.name}" if one.adapter else "backbone"].append(part)
+                by_lora[f"{one.adapter.kind.noun.lower()}-{one.adapter.name}" if one.adapter else "backbone"].append(
+                    part
+                )
         for lora, parts in sorted(by_lora.items()):
             for job, blocks in self.packer.pack("generate", f"{folder}/{lora}", parts, self._generation):
                 own = [block.of for block in blocks]
@@ -125,9 +148,10 @@ class Images:
         if adapter := first.adapter:
             lora = ScaledLora(**adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale)
         hints = [control.hint for one in sets for control in one.guides.control]
-        models = self.sources.backbone() | {hint: self.sources.controlnet(hint) for hint in hints}
+        models = self.sources.network(first.method.network) if first.method.network else self.sources.backbone()
+        models |= {hint: self.sources.controlnet(hint) for hint in hints}
         settings = Generation(
-            sampling=self.config.sampling,
+            sampling=self.config.sampling_of(first.method),
             half_precision=self.config.compute.half_precision,
             lora=lora,
             sets=sets,
@@ -146,7 +170,7 @@ class Images:
 
     def _first_method(self, sets: list[ImageSet]) -> dict[str, dict[str, list[Job]]]:
         """By marked reference, the folders of its first method's first run, each with the jobs that fill it."""
-        own = [one for one in sets if not one.joined and not (one.adapter and one.adapter.run)]
+        own = [one for one in sets if not (one.joined or one.doubled or (one.adapter and one.adapter.run))]
         folders: dict[str, dict[str, list[Job]]] = defaultdict(dict)
         for one in (one for one in own if one.name == own[0].name):
             folders[one.reference.id][one.folder] = self.generated_by[one.folder]
@@ -156,13 +180,20 @@ class Images:
         return self.tiles.job_of[one.reference.id] if one.joined else self.tiles.own_job(one.reference)
 
     def _load(self, block: _Block) -> int:
-        return len(block.samples) * self.config.sampling.cost_at(block.of.strength)
+        cost = self.config.sampling_of(block.of.method).cost_at(block.of.strength)
+        return len(block.samples) * cost * (4 if block.of.doubled else 1)
+
+    def _count(self, one: ImageSet) -> int:
+        config = self.config
+        if one.doubled:
+            return min(config.samples, config.double_size_samples)
+        return min(config.samples, config.pool.samples) if one.joined else config.samples
 
 
 def _sample_set(block: _Block) -> SampleSet:
     one = block.of
     row, offset, guides = one.reference, first_seed(one.reference.id), one.method.guides(one.task)
-    words = {"caption": caption_of(row), "motif": "" if row.motif == "unknown" else row.motif, "domain": row.domain}
+    words = {"caption": caption_of(row), "motif": motif_of(row), "domain": row.domain}
     return SampleSet(
         folder=one.folder,
         task=one.task,
@@ -174,5 +205,6 @@ def _sample_set(block: _Block) -> SampleSet:
         words={name: text for name, text in words.items() if f"{{{name}}}" in one.prompt},
         laying=row.laying if one.method.structure else "",
         seeds=[offset + sample for sample in block.samples],
-        structure_version=_STRUCTURE_VERSION if guides.structure else None,
+        structure_version=structure_version(guides, uses_reference=bool(one.strength or guides.control)),
+        doubled=one.doubled,
     )

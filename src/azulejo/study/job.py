@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from azulejo.files import digest
+from azulejo.files.weights import WeightsKind
 from azulejo.strict import Strict
 from azulejo.study.versions import result_version
 
@@ -30,6 +31,9 @@ class Model:
 
 @dataclass(frozen=True)
 class Adapter:
+    """Weights that a method draws with: a LoRA, or a fine-tuned symmetric UNet."""
+
+    kind: WeightsKind
     name: str
     run: int
     # The key of its training, or the hash of its file.

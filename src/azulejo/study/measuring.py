@@ -16,8 +16,8 @@ from azulejo.study.sources import Sources
 from azulejo.study.timings import rough_rate
 
 # Besides the catalog's and the sheet's, the columns of the tables that a user's measure joins.
-_TAKEN = """task method reference strength prompt template seed run lora joined valid group picture stamp note space
-    backbone encoder caveats first_timestep steps_run shrunk_steps texture color semantic repetition nearest_tile
+_TAKEN = """task method reference strength prompt template seed run lora joined doubled valid group picture stamp note
+    space backbone encoder caveats first_timestep steps_run shrunk_steps texture color semantic repetition nearest_tile
     log_csci side tags""".split()
 
 

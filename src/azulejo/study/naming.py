@@ -32,4 +32,6 @@ def _described(name: str, method: Method) -> str:
         "ControlNet": method.control,
         "symmetry": method.structure,
     }
+    if method.network:
+        return "Symmetric UNet"
     return name if method.folder else " + ".join(part for part, used in parts.items() if used) or "Base model"

@@ -33,7 +33,7 @@ from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of, one_per_design
 
 TASKS: tuple[Task, ...] = ("img2img", "text2img")
-_DESCRIBED = {"sampling", "samples", "pool", "img2img", "text2img", "training_runs"}
+_DESCRIBED = {"sampling", "samples", "pool", "img2img", "text2img", "training_runs", "networks", "double_size_samples"}
 _SHOWN_PROBLEMS = 30
 _COPIES_FOR_RESTORING = 8
 
@@ -53,7 +53,7 @@ class Plan:
             one for task in TASKS for one in images.sets(config.methods, tiles.references, task, config.variants(task))
         ]
         joined = [one for task in TASKS for one in images.joined_sets(config.methods, task, config.variants(task))]
-        contenders, measured = images.for_study(sets + joined)
+        contenders, measured = images.for_study(sets + joined + images.doubled_sets())
         self.caveats, self.shortage = caveats(tiles, sources), shortage(config, tiles)
         self.loras = self.adapters.described()
         self.summarising = self._summarising()

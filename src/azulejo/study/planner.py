@@ -8,7 +8,9 @@ from typing import Any
 
 from azulejo.collection.inventory import Inventory
 from azulejo.files import paths
+from azulejo.files.manifest import find_manifest
 from azulejo.files.modules import load_module
+from azulejo.files.weights import TRAINING_RULES
 from azulejo.steps.contract import Machine
 from azulejo.study import explanation, guards, resources
 from azulejo.study.code import PACKAGE, STATE
@@ -110,6 +112,12 @@ class Planner:
         """On what the user's files hold that is not read, or may not be read as meant."""
         shown, more = self.plan.remarks[:_SHOWN_REMARKS], len(self.plan.remarks) - _SHOWN_REMARKS
         return [*map(str, shown), *[f"And {more} more notes; `azulejo check` lists them all."] * (more > 0)]
+
+    def job_remarks(self) -> list[str]:
+        """What the jobs of a finished run had to say, such as which tiles they could not serve."""
+        jobs = (job for job in self.reached if job.rule in ("generate", *TRAINING_RULES))
+        manifests = filter(None, (find_manifest(self.results / job.manifest) for job in jobs))
+        return list(dict.fromkeys(remark for manifest in manifests for remark in manifest.data.get("remarks", ())))
 
     def accept_touched(self) -> None:
         """After `--touch`: the stale jobs that Snakemake touched count as current from now on."""

@@ -9,20 +9,28 @@ from azulejo.study.job import Job, Model, identities
 FOLDER = "pocket_build"
 
 
-def pocket_job(settings: Pretraining, given_vae: dict[str, Model]) -> Job:
-    """The last of the jobs. With a VAE given, the model is built for that one and gets none of its own."""
+def pocket_jobs(settings: Pretraining, given_vae: dict[str, Model]) -> list[Job]:
+    """The last job of the pocket model, and that of the symmetric UNet.
+
+    With a VAE given, the pocket model is built for that one. The symmetric UNet always takes a pocket VAE.
+    """
 
     def part(name: Any, amount: int, load: float, *needs: Job) -> Job:
         models = given_vae if name == "latents" else {}
-        recipe = settings.recipe if name in ("latents", "unet", "controlnet") else Recipe()
+        recipe = settings.recipe if name in ("latents", "unet", "controlnet", "symmetric") else Recipe()
         own = PocketPart(part=name, amount=amount, folder=FOLDER, recipe=recipe, models=identities(models))
         return Job("pretrain", name, own, {"parts": list(needs)}, models=models, load=amount * load)
 
     corpus = part("corpus", settings.pictures, 0.03)
     text = part("text", settings.text_steps, 0.04)
+    vae = part("vae", settings.vae_steps, 0.25, corpus)
     if given_vae:
         latents = part("latents", settings.pictures, 0.5, corpus)
     else:
-        latents = part("latents", settings.pictures, 0.03, corpus, part("vae", settings.vae_steps, 0.25, corpus))
-    unet = part("unet", settings.unet_steps, 1.0, latents, text)
-    return part("controlnet", settings.controlnet_steps, 1.2, corpus, latents, unet)
+        latents = part("latents", settings.pictures, 0.03, corpus, vae)
+    unet = part("unet", settings.unet_steps, 1.0, latents, text, corpus)
+    ornament = part("ornament", settings.pictures, 0.1, vae)
+    return [
+        part("controlnet", settings.controlnet_steps, 1.2, corpus, latents, unet),
+        part("symmetric", settings.symmetric_steps, 0.6, ornament, vae),
+    ]

@@ -11,6 +11,7 @@ from azulejo.files import digest, paths
 from azulejo.files.atomic import link
 from azulejo.files.manifest import Manifest, find_manifest
 from azulejo.files.store import Store
+from azulejo.files.weights import TRAINING_RULES
 
 # The rules whose files are numbers that someone may quote.
 _SUMMARIES = (
@@ -93,11 +94,11 @@ def _store(results: Path, name: str, manifest: Manifest, leaving: Iterable[str])
             store.keep_image(results / file)
     elif rule.startswith("align_"):
         manifest.save(store.alignment(manifest.key))
-    elif rule in ("train_lora", "restore"):
+    elif rule in (*TRAINING_RULES, "restore"):
         files = {results / file: content for file, (content, _) in manifest.files.items()}
         if not all(file.is_file() and digest.of_file(file) == content for file, content in files.items()):
             return
-        if rule == "train_lora":
+        if rule in TRAINING_RULES:
             bundle = store.bundle("adapters", (training_record(results / manifest.data["adapter"]) or {})["stamp"])
         else:
             bundle = store.bundle("restorations", manifest.origin)

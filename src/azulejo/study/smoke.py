@@ -4,9 +4,11 @@ from itertools import islice
 
 from azulejo.diffusion.settings import LARGEST_BATCH
 from azulejo.files import paths
+from azulejo.files.weights import NETWORK
 from azulejo.steps.settings.drawing import LoraInUse
-from azulejo.steps.settings.smoke import Smoke, TriedMethod, TriedReference
-from azulejo.study.job import Job, identities
+from azulejo.steps.settings.smoke import Smoke, TriedMethod, TriedNetwork, TriedReference
+from azulejo.study.config import Network
+from azulejo.study.job import Job, Model, identities
 from azulejo.study.plan import TASKS, Plan
 from azulejo.study.tiles import caption_of
 
@@ -20,7 +22,7 @@ def smoke_job(plan: Plan) -> Job:
         TriedMethod(name=name, task=task, guides=method.guides(task), lora=method.lora, scale=method.lora_scale)
         for name, method in config.methods.items()
         for task in method.tasks
-        if task in strengths and not method.folder
+        if task in strengths and not (method.folder or method.network)
     ]
     adapters = {method.lora: plan.adapters.runs(method.lora)[0] for method in methods if method.lora}
     examples = {
@@ -31,6 +33,11 @@ def smoke_job(plan: Plan) -> Job:
     hints = {entry.hint for method in methods for entry in method.guides.control}
     models = plan.sources.backbone() | {hint: plan.sources.controlnet(hint) for hint in sorted(hints)}
     marked = min(config.samples, config.seeds_per_job) * len(plan.tiles.references)
+    networks = {
+        method.network: plan.sources.network(method.network)[NETWORK.model_role]
+        for method in config.methods.values()
+        if method.network
+    }
     settings = Smoke(
         methods=methods,
         references={row.id: TriedReference(caption=caption_of(row), laying=row.laying) for row in references},
@@ -38,6 +45,7 @@ def smoke_job(plan: Plan) -> Job:
         loras={name: LoraInUse(**adapter.in_use()) for name, adapter in adapters.items()},
         examples=examples,
         training={name: config.loras[name].training or config.training for name in examples},
+        networks={name: _tried(config.networks[name], model) for name, model in networks.items()},
         sampling=config.sampling,
         largest_batch=min(LARGEST_BATCH, marked + config.pool.samples * len(plan.images.joining)),
         models=identities(models),
@@ -52,8 +60,15 @@ def smoke_job(plan: Plan) -> Job:
         "models",
         settings,
         needs | {"embedding": [plan.tile_features]},
-        {"pinned": {name: adapter.file for name, adapter in adapters.items() if not adapter.training}},
+        {
+            "pinned": {name: adapter.file for name, adapter in adapters.items() if not adapter.training},
+            "networks": {name: model.path for name, model in networks.items() if model.path},
+        },
         models,
         files=[paths.SMOKE_FINDINGS, paths.SMOKE_SHEET],
         load=images * config.sampling.cost_at(None) + 40 * len(examples) * config.training.tiles_per_step,
     )
+
+
+def _tried(network: Network, pretrained: Model) -> TriedNetwork:
+    return TriedNetwork(training=network.training, sampling=network.sampling.as_sampling(), model=pretrained.identity)

@@ -9,6 +9,7 @@ from typing import Any
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
 from azulejo.files.paths import slug
+from azulejo.files.weights import NETWORK
 from azulejo.steps.settings.sources import Download
 from azulejo.study.config import Config
 from azulejo.study.job import Job, Model
@@ -57,6 +58,15 @@ class Sources:
     def vae(self) -> dict[str, Model]:
         named = self.config.backbone.vae
         return {"vae": self._model("backbone.vae", named, "vae")} if named else {}
+
+    def network(self, name: str) -> dict[str, Model]:
+        """The pretrained symmetric UNet that this network starts from, with its VAE."""
+        key, text = f"networks.{name}.model", self.config.networks[name].model
+        if not all((self.locate(key, text) / part).exists() for part in ("vae", NETWORK.files[0])):
+            raise InputError(
+                f"config: {key}: {text} is no symmetric UNet; that has a {NETWORK.files[0]} and a vae folder"
+            )
+        return {NETWORK.model_role: self._model(key, text, "symmetric")}
 
     def controlnet(self, hint: Any) -> Model:
         return self._model(f"controlnets.{hint}", self.config.controlnets[hint], "controlnet")

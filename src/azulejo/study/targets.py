@@ -4,15 +4,16 @@ from functools import cached_property
 from pathlib import Path
 
 from azulejo.errors import InputError
+from azulejo.files.weights import TRAINING_RULES
 from azulejo.steps.settings.scoring import Provenance
 from azulejo.study.experiments import experiment_job
 from azulejo.study.forecast import Forecast
 from azulejo.study.job import Job, closure
 from azulejo.study.plan import Plan
-from azulejo.study.pretraining import pocket_job
+from azulejo.study.pretraining import pocket_jobs
 from azulejo.study.smoke import smoke_job
 
-_COSTLY = ("train_lora", "generate")
+_COSTLY = (*TRAINING_RULES, "generate")
 
 
 class Targets:
@@ -29,7 +30,8 @@ class Targets:
             except InputError as error:
                 self.impossible[name] = str(error)
         self.asked: set[str] = set()
-        self.smoke, self.pocket = smoke_job(plan), pocket_job(plan.config.pocket, plan.sources.vae())
+        self.smoke = smoke_job(plan)
+        self.pocket, self.symmetric = pocket_jobs(plan.config.pocket, plan.sources.vae())
 
     def ask_for(self, *names: str) -> None:
         for name in names:
@@ -65,4 +67,4 @@ class Targets:
 
     @cached_property
     def jobs(self) -> list[Job]:
-        return closure([self.provenance, *self.experiments.values(), self.smoke, self.pocket])
+        return closure([self.provenance, *self.experiments.values(), self.smoke, self.pocket, self.symmetric])

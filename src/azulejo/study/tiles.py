@@ -21,6 +21,11 @@ def caption_of(row: Row) -> str:
     return row.caption or ", ".join([f"{row.domain} tile", *[row.motif] * (row.motif != "unknown")])
 
 
+def motif_of(row: Row) -> str:
+    """Empty if it is not known."""
+    return "" if row.motif == "unknown" else row.motif
+
+
 class Tiles:
     def __init__(self, config: Config, rows: list[Row], sources: Sources) -> None:
         self.size, self.sources, self.inventory = config.backbone.size, sources, sources.inventory

@@ -8,11 +8,11 @@ from statistics import mean
 from azulejo.files import digest, store
 from azulejo.files.atomic import read_json, write_json
 
-DENOISING = ("train_lora", "validate_lora", "generate", "restore", "try_models")
+DENOISING = ("train_lora", "train_network", "validate_lora", "generate", "restore", "try_models")
 EMBEDDING = ("features", "tile_features", "ratings")
 # Seconds for a unit of load, on one slow core.
 _RATES = {"align_tiles": 1.5, "align_reference": 5, "import_images": 0.3, "pretrain": 1, "measures": 0.3}
-_RATES |= {"tile_measures": 0.3, "controls": 0.3, **dict.fromkeys(EMBEDDING, 0.5)}
+_RATES |= {"tile_measures": 0.3, "controls": 0.3, "train_network": 0.03, **dict.fromkeys(EMBEDDING, 0.5)}
 # To import torch and load a model, and to start any other job.
 _MODEL_START, _PLAIN_START = 10.0, 1.5
 
@@ -26,7 +26,7 @@ class Timing:
 
 def rough_rate(rule: str, seconds_per_step: float) -> float:
     """Seconds for a unit of a job's load."""
-    return seconds_per_step if rule in DENOISING else _RATES.get(rule, 0.02)
+    return _RATES.get(rule, seconds_per_step if rule in DENOISING else 0.02)
 
 
 def save_timing(folder: Path, label: str, timing: Timing) -> None:

@@ -94,8 +94,11 @@ class Study:
         """For `onsuccess`."""
         if self.planner:
             reached, results = self.planner.reached, self.results.resolve()
-            lines = self.planner.remarks()
-            lines += [f"New pocket model: {results / FOLDER / 'model'}"] * (self.planner.targets.pocket in reached)
+            lines = self.planner.remarks() + self.planner.job_remarks()
+            if self.planner.targets.pocket in reached:
+                lines.append(f"New pocket model: {results / FOLDER / 'model'}")
+            if self.planner.targets.symmetric in reached:
+                lines.append(f"New symmetric UNet: {results / FOLDER / 'symmetric_unet'}")
             _say(lines + [f"Report: {results / paths.REPORT}"] * (results / paths.REPORT).exists())
 
     def _plan(self, config: dict[str, Any], folder: Path) -> Site:

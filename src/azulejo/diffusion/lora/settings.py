@@ -24,8 +24,3 @@ class Training(Strict):
     upright_motifs: tuple[str, ...] = ("figure", "landscape", "architecture", "emblem")
     lettered_motifs: tuple[str, ...] = ("sign",)
     seed: int = Field(default=0, ge=0, le=2**31)
-
-    @property
-    def kept_steps(self) -> list[int]:
-        """After which of its steps a training keeps the adapter, besides the last."""
-        return sorted({self.steps * quarter // 4 for quarter in (1, 2, 3)} - {0})

@@ -1,6 +1,6 @@
 """Training a LoRA on a UNet."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from torch import Tensor
 
-from azulejo.compute import Batches
+from azulejo.compute import Batches, has_bfloat16
 from azulejo.diffusion.checkpoint import Checkpoint
 from azulejo.diffusion.lora.examples import Example, Examples
 from azulejo.diffusion.lora.save import Factors
@@ -37,10 +37,11 @@ def train(
     half_precision: bool = True,
     until: int | None = None,
     keep: Callable[[Factors, list[float]], None] | None = None,
+    kept_steps: Collection[int] = (),
 ) -> tuple[Factors, list[float]]:
     """The adapter and the loss of each step. A step depends on its number alone, so resuming is exact.
 
-    It stops after step `until`, and hands the same to `keep` after each of the training's kept steps.
+    It stops after step `until`, and hands the same to `keep` after each of the `kept_steps`.
     """
     trainer = Trainer(backbone, training, half_precision)
     tiles = Examples(examples, backbone, training)
@@ -58,7 +59,7 @@ def train(
         losses.append(trainer.step(step, *tiles.draw(rng, source), source, batches))
         steps.set_postfix_str(f"loss {np.mean(losses[-50:]):.4f}", refresh=False)
         steps.update()
-        if keep and len(losses) in training.kept_steps:
+        if keep and len(losses) in kept_steps:
             keep(trainer.factors(), losses)
         if checkpoint.due():
             checkpoint.save(losses=losses, **trainer.state())
@@ -79,7 +80,7 @@ class Trainer:
         }
         precision = "no"
         if half_precision and self.device.type == "cuda":
-            precision = "bf16" if torch.cuda.is_bf16_supported(including_emulation=False) else "fp16"
+            precision = "bf16" if has_bfloat16(self.device) else "fp16"
         # The backbone is already on the device that this job holds.
         self.accelerator = Accelerator(device_placement=False, mixed_precision=precision, cpu=self.device.type == "cpu")
         self.optimizer = self.accelerator.prepare(torch.optim.AdamW(self.weights.values(), foreach=True))

@@ -32,6 +32,8 @@ class Canvas:
         self.rng = rng
         self.aspect = width / height
         self.unit = height / 2
+        # Every stroke is this many times as wide as it is asked to be.
+        self.line_scale = 1.0
         self.moves = [matrix(name) for name in GROUPS[group]]
         self.shifts = [(x, y) for x in (-2, 0, 2) for y in (-2, 0, 2)] if wrap else [(0, 0)]
 
@@ -43,7 +45,7 @@ class Canvas:
             self.stroke(np.append(path, path[0]), DARK, outline)
 
     def stroke(self, path: Path, ink: int, width: float, strength: float = 1.0) -> None:
-        thickness = max(1, round(width * self.unit))
+        thickness = max(1, round(width * self.line_scale * self.unit))
         colour = self._colour(ink, strength)
         copies = self._copies(path)
         cv2.polylines(self.pixels, copies, False, colour, thickness, cv2.LINE_AA, _SUBPIXEL_BITS)

@@ -52,3 +52,17 @@ def mix(name: str, rng: np.random.Generator) -> NDArray[np.float64]:
     grey = colours.mean(axis=1, keepdims=True)
     colours = grey + (colours - grey) * rng.uniform(0.7, 1.25) + rng.normal(0, 6, (4, 3))
     return np.clip(colours, 0, 255)
+
+
+def improvise(rng: np.random.Generator) -> NDArray[np.float64]:
+    """A ground, an outline and two to four inks as RGB rows: a named palette, or any glazes together."""
+    if rng.random() < 0.4:
+        return mix("blue and white" if rng.random() < 0.35 else str(rng.choice(list(PALETTES))), rng)
+    ground = rng.choice(["white", "cream"], p=[0.7, 0.3]) if rng.random() < 0.7 else rng.choice(list(_GLAZES))
+    others = [name for name in _GLAZES if name != ground]
+    outline = rng.choice([name for name in ("navy", "navy", "black", "umber", "cobalt", "white") if name != ground])
+    names = [ground, outline, *rng.choice(others, rng.integers(2, 5), replace=False)]
+    colours = np.array([_GLAZES[name] for name in names], float)
+    grey = colours.mean(axis=1, keepdims=True)
+    colours = grey * rng.uniform(0.9, 1.12) + (colours - grey) * rng.uniform(0.6, 1.4)
+    return np.clip(colours + rng.normal(0, 7, colours.shape), 0, 255)

@@ -9,7 +9,7 @@ from azulejo.strict import Strict
 
 
 class PocketPart(Strict):
-    part: Literal["corpus", "vae", "text", "latents", "unet", "controlnet"]
+    part: Literal["corpus", "vae", "text", "latents", "unet", "controlnet", "ornament", "symmetric"]
     amount: int
     folder: str
     recipe: Recipe = Field(default=Recipe(), exclude_if=lambda recipe: recipe == Recipe())

@@ -4,6 +4,7 @@ from typing import Any
 
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.settings import Guides, Sampling, Task
+from azulejo.diffusion.symmetric.settings import FineTuning
 from azulejo.steps.settings.drawing import LoraInUse
 from azulejo.steps.settings.training import Lesson
 from azulejo.strict import Strict
@@ -22,6 +23,13 @@ class TriedReference(Strict):
     laying: str
 
 
+class TriedNetwork(Strict):
+    training: FineTuning
+    sampling: Sampling
+    # The hash of the pretrained model.
+    model: str
+
+
 class Smoke(Strict):
     methods: list[TriedMethod]
     references: dict[str, TriedReference]
@@ -30,6 +38,7 @@ class Smoke(Strict):
     # A few training tiles of each LoRA that is not pinned.
     examples: dict[str, dict[str, Lesson]]
     training: dict[str, Training]
+    networks: dict[str, TriedNetwork]
     sampling: Sampling
     largest_batch: int
     seconds_per_step: float

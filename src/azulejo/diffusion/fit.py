@@ -1,7 +1,8 @@
-"""The resumable training loop that every part of the pocket model shares."""
+"""The resumable loop that trains a whole network: each part of the pocket model, and the symmetric UNet."""
 
 from collections.abc import Callable
 from contextlib import nullcontext
+from functools import partial
 
 import numpy as np
 import torch
@@ -22,44 +23,58 @@ def fit(
     rate: float,
     checkpoint: Checkpoint,
     bfloat16: bool = False,
-) -> None:
-    """Minimise `loss_at(rng, progress)`, with Muon for hidden matrices and Adam for the rest.
+    seed: int = 0,
+    until: int | None = None,
+    after_step: Callable[[list[float]], None] | None = None,
+) -> list[float]:
+    """Minimise `loss_at(rng, progress)`, and return the loss of each step. It stops early after step `until`.
 
-    Muon (Jordan et al. 2024) needs fewer steps than Adam, which counts on a CPU.
+    Hidden matrices take Muon (Jordan et al. 2024), which needs fewer steps than Adam, and the rest take Adam. A step
+    depends on its number and the seed alone, so resuming is exact.
     """
-    named = dict(model.named_parameters())
+    named = {name: weight for name, weight in model.named_parameters() if weight.requires_grad}
+    device = next(model.parameters()).device
     hidden = {name: weight for name, weight in named.items() if _is_hidden(name, weight)}
     momenta = {name: torch.zeros_like(weight) for name, weight in hidden.items()}
     adam = torch.optim.Adam([weight for name, weight in named.items() if name not in hidden], betas=(0.9, 0.99))
-    done = 0
+    losses: list[float] = []
     if state := checkpoint.load():
         model.load_state_dict(state["model"])
         adam.load_state_dict(state["adam"])
-        momenta, done = state["momenta"], state["done"]
-    shown, smoothed = progress("Training steps", steps, done), None
-    for step in range(done, steps):
+        momenta, losses = {name: momentum.to(device) for name, momentum in state["momenta"].items()}, state["losses"]
+        print(f"Resuming after step {len(losses)}", flush=True)
+    last = until or steps
+    shown = progress("Training steps", last, len(losses))
+    precision = partial(torch.autocast, device.type, torch.bfloat16, enabled=bfloat16)
+    # On a CPU, fused attention is slow to differentiate in bfloat16.
+    attention = partial(sdpa_kernel, SDPBackend.MATH) if bfloat16 and device.type == "cpu" else nullcontext
+    for step in range(len(losses), last):
         torch.manual_seed(step)
-        # On a CPU, fused attention is slow to differentiate in bfloat16.
-        with torch.autocast("cpu", enabled=bfloat16), sdpa_kernel(SDPBackend.MATH) if bfloat16 else nullcontext():
-            loss = loss_at(np.random.default_rng(step), step / steps)
+        with precision(), attention():
+            loss = loss_at(np.random.default_rng([step, seed]), step / steps)
+        if not loss.isfinite():
+            raise FloatingPointError(f"the loss is {loss.item()} at step {step}; lower the learning rate")
         model.zero_grad()
         loss.backward()
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         pace = rate * min((step + 1) / _WARM_UP_STEPS, 1, 0.02 + (1 - step / steps) / 0.6)
         adam.param_groups[0]["lr"] = pace
         adam.step()
-        with torch.autocast("cpu", enabled=bfloat16):
+        with precision():
             for name, weight in hidden.items():
                 _muon_step(weight, momenta[name], pace)
-        smoothed = loss.item() if smoothed is None else 0.98 * smoothed + 0.02 * loss.item()
-        shown.set_postfix_str(f"loss {smoothed:.4f}", refresh=False)
+        losses.append(loss.item())
+        shown.set_postfix_str(f"loss {np.mean(losses[-50:]):.4f}", refresh=False)
         shown.update()
-        if checkpoint.due() or step == steps - 1:
-            checkpoint.save(model=model.state_dict(), adam=adam.state_dict(), momenta=momenta, done=step + 1)
+        if after_step:
+            after_step(losses)
+        if checkpoint.due() or step == last - 1:
+            checkpoint.save(model=model.state_dict(), adam=adam.state_dict(), momenta=momenta, losses=losses)
+    return losses
 
 
 def _is_hidden(name: str, weight: Tensor) -> bool:
-    return weight.ndim > 1 and min(weight.shape[:2]) > 8 and "embeddings." not in name
+    return weight.ndim > 1 and min(weight.shape[:2]) > 8 and "embeddings" not in name
 
 
 @torch.no_grad()

@@ -1,0 +1,72 @@
+"""The square, centrally symmetric and distinct pictures of a folder of cropped tiles, split for a benchmark.
+
+python benchmarks/web_tiles.py FOLDER OUT.csv     writes a sheet of split 1 for a study
+"""
+
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from azulejo.errors import InputError
+from azulejo.files.atomic import write_text
+from azulejo.files.folders import photos_in
+from azulejo.files.photos import read_photo
+from azulejo.files.png import Picture
+from azulejo.files.spreadsheet import as_csv
+from azulejo.geometry import tolerant
+from azulejo.geometry.square import class_of
+from azulejo.geometry.warp import resize
+from azulejo.metrics.copies import nearest_copies
+
+SIDE, TRAINING, HELD_OUT = 256, 200, 60
+_SQUARE_WITHIN = 0.05
+# Well under the copy check's 0.8, so that no design is on both sides of a split.
+_DISTINCT_BELOW = 0.7
+
+
+@dataclass(frozen=True)
+class WebTile:
+    path: Path
+    picture: Picture
+    group: str
+
+
+def designs_in(folder: Path) -> list[WebTile]:
+    central = []
+    for path in sorted(photos_in(folder)):
+        try:
+            photo = read_photo(path)
+        except InputError:
+            continue
+        if abs(photo.shape[0] / photo.shape[1] - 1) <= _SQUARE_WITHIN:
+            picture = resize(photo, (SIDE, SIDE))
+            if class_of(group := tolerant.settle(tolerant.move_scores(picture))) == "central":
+                central.append(WebTile(path, picture, group))
+    small = [resize(tile.picture, (64, 64)) for tile in central]
+    kept = [0]
+    for at in range(1, len(central)):
+        if nearest_copies([small[at]], [small[other] for other in kept])[0][0] < _DISTINCT_BELOW:
+            kept.append(at)
+    return [central[at] for at in kept]
+
+
+def split(designs: list[WebTile], number: int) -> tuple[list[WebTile], list[WebTile]]:
+    """The training designs and the held-out ones. Splits 0 and 1 hold out different designs."""
+    shuffled = [designs[at] for at in np.random.default_rng(0).permutation(len(designs))]
+    held_out, others = shuffled[number * HELD_OUT : (number + 1) * HELD_OUT], shuffled[2 * HELD_OUT :]
+    chosen = np.random.default_rng(number).permutation(len(others))[:TRAINING]
+    return [others[at] for at in chosen], held_out
+
+
+def write_sheet(folder: Path, path: Path) -> None:
+    training, held_out = split(designs_in(folder), 1)
+    roles = ["train"] * len(training) + ["reference"] * 3 + ["test"] * (len(held_out) - 3)
+    tiles = zip(training + held_out, roles, strict=True)
+    rows = [[str(tile.path.resolve()), "whole", "central", role] for tile, role in tiles]
+    write_text(path, as_csv(["image", "corners", "symmetry", "role"], rows))
+
+
+if __name__ == "__main__":
+    write_sheet(*map(Path, sys.argv[1:]))

@@ -1,0 +1,119 @@
+"""Tiles from seeds, by the symmetric UNet."""
+
+from collections.abc import Iterator, Sequence
+from functools import cache
+
+import torch
+from torch import Tensor
+
+from azulejo.compute import Batches
+from azulejo.diffusion.generator import Subject
+from azulejo.diffusion.settings import LARGEST_BATCH, Sampling
+from azulejo.diffusion.symmetric.groups import DIAGONAL_GROUPS, working_side
+from azulejo.diffusion.symmetric.model import SymmetricModel, mirrored_if_antidiagonal, network_group, prepared
+from azulejo.diffusion.symmetric.sampler import noise_levels, sample
+from azulejo.diffusion.symmetric.symmetry import CHANNELS, Symmetry
+from azulejo.diffusion.symmetric.words import BLOCK, words_in
+from azulejo.files.png import Picture
+from azulejo.geometry.laying import copy_wedge
+from azulejo.geometry.warp import resize
+
+_PIXELS_PER_LATENT = 4
+_CPU_BATCH = 4
+# Guidance acts while the noise is stronger than the picture. Later it would only add grain.
+_GUIDED_ABOVE = 1.0
+# Enough noise to hide that a quadrant was enlarged, and little enough to keep its shapes.
+_SHARPENING_STRENGTH = 0.3
+
+
+class SymmetricGenerator:
+    """Draws its subject, and any others of the same form."""
+
+    def __init__(self, model: SymmetricModel, subject: Subject, sampling: Sampling) -> None:
+        self.model, self.subject, self.sampling = model, subject, sampling
+        self.side, self.group = working_side(subject.size[0]), network_group(subject.group)
+        self.reference_latents = cache(self._reference_latents)
+
+    def facts(self) -> dict[str, int]:
+        """What the settings came to, for an image's metadata."""
+        strength = self.subject.strength
+        steps = max(1, self.sampling.steps_at(strength))
+        if self._starts_as_block:
+            steps += max(1, self.sampling.steps_at(_SHARPENING_STRENGTH))
+        return {"first_timestep": round(999 * (strength or 1)), "steps_run": steps, "shrunk_steps": 0}
+
+    def draw_all(
+        self, seeds: Sequence[int], subjects: Sequence[Subject] = (), batch_size: int | None = None
+    ) -> Iterator[Picture]:
+        """Of its own subject, or of one subject for each seed."""
+        pairs = list(zip(seeds, subjects or [self.subject] * len(seeds), strict=True))
+        batches = Batches(batch_size or (_CPU_BATCH if self.model.device.type == "cpu" else LARGEST_BATCH))
+        return batches.over(pairs, lambda some: self._draw(*zip(*some, strict=True)))
+
+    @property
+    def _starts_as_block(self) -> bool:
+        """A diagonal tile's layout is drawn as a block of four, whose quadrant is then enlarged and sharpened.
+
+        The tile itself is too wide for the network to keep a layout together.
+        """
+        return self.subject.strength is None and self.group in DIAGONAL_GROUPS
+
+    @torch.inference_mode()
+    def _draw(self, seeds: Sequence[int], subjects: Sequence[Subject]) -> list[Picture]:
+        # One CPU generator per image, so that its noise is the same in any batch and on any device.
+        sources = [torch.Generator().manual_seed(seed) for seed in seeds]
+        words, strength = [words_in(subject.prompt) for subject in subjects], self.subject.strength
+        start = None if strength is None else torch.stack(list(map(self.reference_latents, subjects)))
+        if self._starts_as_block:
+            blocks = self._denoised("d4", [BLOCK], words, sources)
+            start, strength = torch.stack(list(map(self._enlarged_quadrant, blocks))), _SHARPENING_STRENGTH
+        return list(map(self._picture, self._denoised(self.group, [], words, sources, start, strength)))
+
+    def _denoised(
+        self,
+        group: str,
+        marks: list[str],
+        words: Sequence[Sequence[str]],
+        sources: Sequence[torch.Generator],
+        start: Tensor | None = None,
+        strength: float | None = None,
+    ) -> Tensor:
+        """Latents with this group's symmetry: from noise alone, or from `start` with the noise of `strength`."""
+        network, guide, sampling = self.model.network, self.model.guide, self.sampling
+        symmetry = Symmetry(group, self.side // _PIXELS_PER_LATENT, self.model.device)
+        wanted = network.bags([group, *marks, *prompt] for prompt in words)
+        unwanted = guide.bags([[group, *marks, *words_in(sampling.negative_prompt)]] * len(words))
+        every_tile = torch.ones(len(words), dtype=torch.bool, device=symmetry.device)
+
+        def noise() -> Tensor:
+            plain = [torch.randn((CHANNELS, symmetry.side, symmetry.side), generator=source) for source in sources]
+            return symmetry.noise(torch.stack(plain).to(symmetry.device))
+
+        def denoise(noisy: Tensor, level: float) -> Tensor:
+            """Steered away from what a worse version of the network would draw (Karras et al. 2024)."""
+            levels = torch.full((len(noisy),), level, device=symmetry.device)
+            estimate: Tensor = network(noisy, levels, wanted, symmetry, short_sighted=~every_tile)
+            if level < _GUIDED_ABOVE or sampling.guidance == 1:
+                return estimate
+            lead = estimate - guide(noisy, levels, unwanted, symmetry, short_sighted=every_tile)
+            # Its mean would tint the whole tile.
+            lead -= lead.mean((2, 3), keepdim=True)
+            return estimate + (sampling.guidance - 1) * lead
+
+        levels = noise_levels(sampling.steps_at(strength), strength)
+        noisy = levels[0] * noise()
+        return sample(denoise, noisy if start is None else noisy + symmetry.copy_wedge(start), levels, noise)
+
+    def _reference_latents(self, subject: Subject) -> Tensor:
+        assert subject.reference is not None
+        return self.model.encode(prepared(subject.reference, subject.group, self.side))
+
+    def _enlarged_quadrant(self, block: Tensor) -> Tensor:
+        quadrant = self.model.decode(block)[self.side // 2 :, self.side // 2 :]
+        return self.model.encode(resize(quadrant, (self.side, self.side)))
+
+    def _picture(self, latents: Tensor) -> Picture:
+        group = self.subject.group
+        picture = resize(mirrored_if_antidiagonal(self.model.decode(latents), group), self.subject.size)
+        # The copies differ by rounding alone.
+        return copy_wedge(picture, group)

@@ -1,0 +1,62 @@
+"""A symmetric UNet together with the VAE whose latents it draws."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from azulejo.diffusion.models import load_vae
+from azulejo.diffusion.symmetric.network import SymmetricUNet
+from azulejo.diffusion.symmetric.weights import load_networks
+from azulejo.diffusion.tensors import to_pictures, to_signed
+from azulejo.diffusion.upsampling import fold_upsampler
+from azulejo.files.png import Picture
+from azulejo.files.weights import NETWORK
+from azulejo.geometry.registration import line_up
+from azulejo.geometry.square import move
+from azulejo.geometry.warp import resize
+
+
+@dataclass
+class SymmetricModel:
+    network: SymmetricUNet
+    # A worse version of the network, from which drawing steers away.
+    guide: SymmetricUNet
+    vae: Any
+    device: torch.device
+
+    @torch.no_grad()
+    def encode(self, picture: Picture) -> Tensor:
+        """As (channel, row, column)."""
+        latents: Tensor = self.vae.encode(to_signed(picture[None]).to(self.device)).latent_dist.mean[0]
+        return latents
+
+    @torch.no_grad()
+    def decode(self, latents: Tensor) -> Picture:
+        picture: Picture = to_pictures(self.vae.decode(latents[None]).sample)[0]
+        return picture
+
+
+def load_model(pretrained: Path, fine_tuned: Path | None, device: torch.device) -> SymmetricModel:
+    """From the pretrained folder, with the weights of a fine-tuned file in place of its own."""
+    vae = load_vae(pretrained / "vae").float().eval().requires_grad_(False)
+    for block in vae.decoder.up_blocks[:-1]:
+        block.upsamplers[0] = fold_upsampler(block.upsamplers[0])
+    vae = torch.nn.Module.to(vae, device).to(memory_format=torch.channels_last)
+    return SymmetricModel(*load_networks(fine_tuned or pretrained / NETWORK.files[0], device), vae, device)
+
+
+def network_group(group: str) -> str:
+    """The network knows one diagonal. A tile with the other is mirrored on its way in and out."""
+    return "diag" if group == "antidiag" else group
+
+
+def mirrored_if_antidiagonal(picture: Picture, group: str) -> Picture:
+    return move(picture, "flip_h") if group == "antidiag" else picture
+
+
+def prepared(picture: Picture, group: str, side: int) -> Picture:
+    """A photographed tile as the network takes it: at its side, and with the copies of each stroke lined up."""
+    return line_up(mirrored_if_antidiagonal(resize(picture, (side, side)), group), network_group(group))

@@ -1,8 +1,10 @@
 """The symmetric UNet on a folder of cropped tiles: train on 200, draw 32 under d4, and score against 60 other designs.
 
-    python benchmarks/symmetric_unet.py FOLDER [--split 1] [--tiles 200] [--from-scratch STEPS] [--sheet FILE.png]
+    python benchmarks/symmetric_unet.py FOLDER [--split 2] [--tiles 200] [--network FILE] [--from-scratch STEPS]
 
-Settings were chosen on split 0. Each prompt is the palette of a training tile, so nothing comes from the held-out side.
+Settings were chosen on splits 0 and 1. Each prompt is the palette of a training tile, so nothing comes from the held-out
+side. --network scores the network of a study on the sheet of `web_tiles.py`, in place of training one.
+
 --from-scratch measures what the built-in symmetry is worth. It trains the network from random weights twice, for about
 the same time: on quadrants, and on whole tiles with no symmetry. The pretrained weights would favour the first.
 """
@@ -43,7 +45,7 @@ from azulejo.steps.measures import Request, measure_all
 from azulejo.study.config import NetworkSampling
 
 PRETRAINED = ROOT / "data/symmetric_unet"
-SAMPLES = 32
+CPU, SAMPLES = torch.device("cpu"), 32
 MOST_GAP, LEAST_COVERAGE, MOST_FLAGGED = 0.20, 0.45, 1 / 20
 
 
@@ -83,7 +85,7 @@ class Judge:
 
 
 def fine_tuned(tiles: Sequence[WebTile], settings: FineTuning, from_scratch: bool = False) -> SymmetricModel:
-    model, started = load_model(PRETRAINED, None, torch.device("cpu")), time.process_time()
+    model, started = load_model(PRETRAINED, None, CPU), time.process_time()
     if from_scratch:
         torch.manual_seed(0)
         model.network = SymmetricUNet(model.network.vocabulary).to(memory_format=torch.channels_last)
@@ -121,10 +123,11 @@ def missed(scores: dict[str, float], tiles: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--split", type=int, choices=(0, 1), default=1)
+    parser.add_argument("--split", type=int, choices=(0, 1, 2), default=2)
     parser.add_argument("--tiles", type=int, default=TRAINING)
     parser.add_argument("--from-scratch", type=int, metavar="STEPS")
-    parser.add_argument("--sheet", type=Path)
+    parser.add_argument("--network", type=Path)
+    parser.add_argument("--sheet", type=Path, help="a PNG of the samples beside training tiles")
     given = parser.parse_args()
     tune_for_torch()
     all_training, held_out = split(designs_in(given.folder), given.split)
@@ -132,7 +135,8 @@ def main() -> None:
     if given.from_scratch:
         sets = with_and_without_symmetry(training, given.from_scratch)
     else:
-        sets = {"symmetric UNet": drawn(fine_tuned(training, FineTuning()), training, "d4", NetworkSampling())}
+        model = load_model(PRETRAINED, given.network, CPU) if given.network else fine_tuned(training, FineTuning())
+        sets = {"symmetric UNet": drawn(model, training, "d4", NetworkSampling())}
     sets["training tiles"] = [tile.picture for tile in training[:SAMPLES]]
     judge = Judge(training, held_out, (SIDE, SIDE // 2))
     scores = {name: judge.scores(pictures) for name, pictures in sets.items()}

@@ -91,7 +91,7 @@ class Lora(Strict):
 
 class NetworkSampling(Strict):
     steps: int = Field(default=24, ge=1, le=1000)
-    guidance: float = Field(default=2.3, ge=1, le=30)
+    guidance: float = Field(default=3.2, ge=1, le=30)
     negative_prompt: str = ""
 
     def as_sampling(self) -> Sampling:

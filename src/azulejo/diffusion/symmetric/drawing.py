@@ -20,8 +20,6 @@ from azulejo.geometry.warp import resize
 
 _PIXELS_PER_LATENT = 4
 _CPU_BATCH = 4
-# Guidance acts while the noise is stronger than the picture. Later it would only add grain.
-_GUIDED_ABOVE = 1.0
 # Enough noise to hide that a quadrant was enlarged, and little enough to keep its shapes.
 _SHARPENING_STRENGTH = 0.3
 
@@ -84,25 +82,24 @@ class SymmetricGenerator:
         wanted = network.bags([group, *marks, *prompt] for prompt in words)
         unwanted = guide.bags([[group, *marks, *words_in(sampling.negative_prompt)]] * len(words))
         every_tile = torch.ones(len(words), dtype=torch.bool, device=symmetry.device)
-
-        def noise() -> Tensor:
-            plain = [torch.randn((CHANNELS, symmetry.side, symmetry.side), generator=source) for source in sources]
-            return symmetry.noise(torch.stack(plain).to(symmetry.device))
+        # The more of the picture is given, the less guidance may change it.
+        push = (sampling.guidance - 1) * (strength or 1)
 
         def denoise(noisy: Tensor, level: float) -> Tensor:
             """Steered away from what a worse version of the network would draw (Karras et al. 2024)."""
             levels = torch.full((len(noisy),), level, device=symmetry.device)
             estimate: Tensor = network(noisy, levels, wanted, symmetry, short_sighted=~every_tile)
-            if level < _GUIDED_ABOVE or sampling.guidance == 1:
+            if not push:
                 return estimate
             lead = estimate - guide(noisy, levels, unwanted, symmetry, short_sighted=every_tile)
             # Its mean would tint the whole tile.
             lead -= lead.mean((2, 3), keepdim=True)
-            return estimate + (sampling.guidance - 1) * lead
+            return estimate + push * lead
 
         levels = noise_levels(sampling.steps_at(strength), strength)
-        noisy = levels[0] * noise()
-        return sample(denoise, noisy if start is None else noisy + symmetry.copy_wedge(start), levels, noise)
+        plain = [torch.randn((CHANNELS, symmetry.side, symmetry.side), generator=source) for source in sources]
+        noisy = levels[0] * symmetry.noise(torch.stack(plain).to(symmetry.device))
+        return sample(denoise, noisy if start is None else noisy + symmetry.copy_wedge(start), levels)
 
     def _reference_latents(self, subject: Subject) -> Tensor:
         assert subject.reference is not None

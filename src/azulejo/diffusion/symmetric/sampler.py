@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 
 import numpy as np
 from torch import Tensor
@@ -19,15 +20,13 @@ def noise_levels(steps: int, strength: float | None) -> list[float]:
     return list((roots**_ROOT).tolist())
 
 
-def sample(
-    denoise: Callable[[Tensor, float], Tensor], noisy: Tensor, levels: Sequence[float], noise: Callable[[], Tensor]
-) -> Tensor:
-    """The stochastic DPM-Solver++(2M) of Lu et al. (2022). diffusers' own would add noise that has no symmetry."""
+def sample(denoise: Callable[[Tensor, float], Tensor], noisy: Tensor, levels: Sequence[float]) -> Tensor:
+    """The clean latents, by DPM-Solver++(2M) (Lu et al. 2022). `denoise` estimates them at one noise level."""
     estimate = last_estimate = denoise(noisy, levels[0])
     last_stride = 0.0
-    for level, lower in zip(levels, levels[1:], strict=False):
-        stride, kept = math.log(level / lower), (lower / level) ** 2
+    for level, lower in pairwise(levels):
+        stride = math.log(level / lower)
         target = estimate + (estimate - last_estimate) * stride / (2 * last_stride) if last_stride else estimate
-        noisy = target.lerp(noisy, kept) + lower * math.sqrt(1 - kept) * noise()
+        noisy = target.lerp(noisy, lower / level)
         estimate, last_estimate, last_stride = denoise(noisy, lower), estimate, stride
     return estimate

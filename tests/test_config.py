@@ -70,8 +70,8 @@ def test_the_study_s_own_config_plans_without_its_weights(study):
 
 def test_null_on_the_command_line_removes_a_method(study):
     study.configure(samples=4)
-    # A fourth image for each of two references, two tasks and four methods.
-    assert "16 images are drawn" in study.snakemake("-n", "--config", "methods={lora_shrink: null}")
+    # A fourth image for each of two references, two tasks and five methods.
+    assert "20 images are drawn" in study.snakemake("-n", "--config", "methods={lora_shrink: null}")
 
 
 def test_every_key_is_explained():

@@ -50,7 +50,7 @@ def test_filters_and_the_wall_view(finished, open_page):
     page.uncheck("[value=base]")
     page.reload()
     page.locator(".more:visible").click()
-    assert page.locator(".gallery .tile:visible").count() == 3 * 5
+    assert page.locator(".gallery .tile:visible").count() == 3 * 6
     turns = (
         page.locator(".gallery .tile:visible")
         .first.locator("img")

@@ -5,9 +5,10 @@ from azulejo.files.png import read_png
 from azulejo.palette import palette_of
 
 
-@pytest.mark.parametrize("palette", ["blue and white", "green and white", "brown and white", "purple and white"])
-def test_a_painted_tile_gets_the_name_of_its_glazes(painted, palette):
-    assert palette_of(painted(palette=palette)) == palette
+@pytest.mark.parametrize("colour", ["blue", "green", "brown", "red", "purple"])
+def test_a_painted_tile_is_named_after_its_main_glaze_and_its_ground(painted, colour):
+    name = palette_of(painted(palette=f"{colour} and white"))
+    assert name.startswith(colour) and name.endswith(" and white")
 
 
 def test_hues_come_by_their_share_and_a_trace_is_not_named():

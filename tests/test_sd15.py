@@ -80,7 +80,7 @@ def test_single_file_checkpoints_give_the_same_images(sd15):
         backbone={"model": str(checkpoint), "layout": "sd15"},
         controlnets={"tile": str(controlnet)},
         loras={"azulejo": {"file": "results/lora/azulejo/adapter.safetensors"}},
-        methods=dict.fromkeys(("base", "lora", "lora_shrink", "structured")),
+        methods=dict.fromkeys(("base", "lora", "lora_shrink", "structured", "symmetric_unet")),
         text2img={"prompts": []},
     )
     sd15.run()

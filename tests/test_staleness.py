@@ -14,8 +14,10 @@ MEASURING = {"measures", "features", "copy_check"}
 OLD = (1_000_000_000, 1_000_000_000)
 
 
-def assert_lora_and_what_follows(jobs):
-    assert {job.split("/")[2] for job in jobs if job.startswith("generate/")} == {"lora-azulejo"}
+def assert_lora_and_what_follows(jobs, network):
+    drawing = {job.split("/")[2] for job in jobs if job.startswith("generate/")}
+    assert drawing == ({"lora-azulejo", "network-symmetric"} if network else {"lora-azulejo"})
+    assert ("train_network" in rules(jobs)) == network
     assert rules(jobs) >= SUMMARIES | MEASURING | {"train_lora"}
     assert not rules(jobs) & {"align_reference", "controls"}
 
@@ -49,7 +51,7 @@ def test_training_tiles(study, painted, change):
     else:
         study.edit("floral-09", corners="60 30 330 30 330 300 60 300")
     jobs, tiles, base = study.planned(), study.stamps("tiles/*"), study.stamps("images/*/base/**/*.png")
-    assert_lora_and_what_follows(jobs)
+    assert_lora_and_what_follows(jobs, network=True)
     assert study.run() == jobs
     changed = {path.stem for path, _ in tiles.items() ^ study.stamps("tiles/*").items()}
     assert changed == {"new {tile} 澳" if change == "added" else "floral-09"}
@@ -61,7 +63,7 @@ def test_training_tiles(study, painted, change):
 def test_a_training_caption(study):
     study.edit("floral-09", caption="another {caption}")
     jobs = study.planned()
-    assert_lora_and_what_follows(jobs)
+    assert_lora_and_what_follows(jobs, network=False)
     assert "align_tiles" not in rules(jobs)
 
 
@@ -71,7 +73,7 @@ def test_a_held_out_tile_of_a_new_design(study, painted, role):
     output = study.snakemake("-n")
     own = {job for job in jobs_in(output) if job.split("/")[0] not in SUMMARIES | COLLECTION}
     assert not [job for job in own if (study.results / f"jobs/{job}.json").exists() and "held-out" not in job]
-    assert f"{30 * (role == 'reference')} images are drawn; 60 are kept" in output
+    assert f"{36 * (role == 'reference')} images are drawn; 72 are kept" in output
     drawing = {"align_reference", "generate", "controls", "measures", "features"}
     assert rules(own) == (drawing if role == "reference" else {"align_tiles"})
 
@@ -93,7 +95,7 @@ def test_a_strength(study):
         path.relative_to(study.results / "jobs").as_posix() for path in study.results.glob("jobs/generate/**/*.json")
     }
     output = study.snakemake("-n")
-    assert "30 images are drawn; 60 are kept" in output and not finished & {f"{job}.json" for job in jobs_in(output)}
+    assert "36 images are drawn; 72 are kept" in output and not finished & {f"{job}.json" for job in jobs_in(output)}
     assert rules(jobs_in(output)) == SUMMARIES | MEASURING | {"generate", "controls"}
 
 
@@ -139,7 +141,7 @@ def test_local_weights_replaced_by_an_older_file(study):
     weights = study.path / "mine/diffusion_pytorch_model.safetensors"
     weights.write_bytes(weights.read_bytes()[:-2] + b"\0\0")
     os.utime(weights, OLD)
-    assert "6 images are drawn; 54 are kept" in study.snakemake("-n")
+    assert "6 images are drawn; 66 are kept" in study.snakemake("-n")
 
 
 def test_how_work_is_shared_out_reruns_nothing(study):
@@ -184,8 +186,9 @@ def test_a_deleted_image_is_made_again_and_no_other(study):
     assert lost.read_bytes() == content
 
 
-def test_pinning_a_finished_lora_retrains_and_redraws_nothing(study, painted):
+def test_pinning_a_finished_lora_and_network_retrains_and_redraws_nothing(study, painted):
     study.configure(loras={"azulejo": {"file": "results/lora/azulejo/adapter.safetensors"}})
+    study.configure(networks={"symmetric": {"file": "results/networks/symmetric/network.safetensors"}})
     add_tile(study, painted, "train")
     assert rules(study.planned()) == SUMMARIES | COLLECTION | {"align_tiles", "loss_curves"}
     study.edit("floral-09", role="test")

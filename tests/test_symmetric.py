@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -130,8 +131,11 @@ def test_fine_tuning_resumes_exactly_and_learns_the_sheet_s_motif_words(painted,
     assert whole.network.word_embeddings[whole.network.vocabulary.index("bird")].abs().sum() > 0
 
 
-def test_fine_tuning_lowers_the_loss_on_unseen_tiles_of_the_same_kind(model, painted, tmp_path):
-    unseen = ValidationTiles(tiles_of(painted, range(20, 24)), 64)
+def test_fine_tuning_lowers_the_loss_on_unseen_tiles_of_a_new_kind(model, painted, tmp_path):
+    def blurred(*arguments):
+        return cv2.GaussianBlur(painted(*arguments), (0, 0), 2)
+
+    unseen = ValidationTiles(tiles_of(blurred, range(20, 24)), 64)
     before, settings = unseen.loss(model), FineTuning(steps=40, tiles_per_step=8)
-    fine_tune(model, tiles_of(painted, range(8)), 64, settings, Checkpoint(tmp_path / "state", "", 1e9))
-    assert unseen.loss(model) < 0.95 * before
+    fine_tune(model, tiles_of(blurred, range(8)), 64, settings, Checkpoint(tmp_path / "state", "", 1e9))
+    assert unseen.loss(model) < 0.9 * before

@@ -73,6 +73,14 @@ def old(released, tmp_path):
     return released.copy(tmp_path / "study")
 
 
+def as_checkout(study):
+    """With the checkout's workflow and config, and the changelog's settings for keeping the old images."""
+    for name in ("Snakefile", "workflow/Snakefile"):
+        (study.path / name).unlink()
+    study.configure(methods={"symmetric_unet": None}, double_size_samples=0, domains={"prompt": None})
+    study.configure(text2img={"prompts": ["{domain} tile, {motif} ornament, {symmetry} symmetry"]})
+
+
 def costly(study):
     found = (path for pattern in COSTLY for path in study.results.glob(pattern) if "dropped" not in path.parts)
     return {path.relative_to(study.results): path.read_bytes() for path in found}
@@ -125,8 +133,7 @@ def test_an_upgraded_study_keeps_its_work_and_its_numbers(released, old):
 
 @pytest.mark.slow
 def test_old_results_in_a_checkout_survive_a_first_run_with_other_settings(released, old):
-    for name in ("Snakefile", "workflow/Snakefile"):
-        (old.path / name).unlink()
+    as_checkout(old)
     old.configure(training={"steps": 4})
     old.run("--until", "train_lora")
     old.configure(training={"steps": 3})
@@ -136,7 +143,7 @@ def test_old_results_in_a_checkout_survive_a_first_run_with_other_settings(relea
 
 @pytest.mark.slow
 def test_the_pocket_model_s_new_decoder_costs_no_training(released, old):
-    (old.path / "Snakefile").unlink()
+    as_checkout(old)
     shutil.copytree(POCKET, old.path / "data/pocket", dirs_exist_ok=True)
     output = old.snakemake("-n")
     assert "0 LoRAs train and 60 images are drawn" in output and "train_lora" not in rules(jobs_in(output))
@@ -149,7 +156,7 @@ def test_the_pocket_model_s_new_decoder_costs_no_training(released, old):
 def test_steps_whose_version_was_kept_still_give_the_released_results(released, old):
     """What `versions keep` claims. Raise a version, and its files leave this comparison."""
     shutil.rmtree(old.results)
-    (old.path / "Snakefile").unlink()
+    as_checkout(old)
     old.run("--until", "generate")
     ours, theirs = costly(old), costly(released)
     assert len(ours) > 60 and ours.keys() <= theirs.keys()

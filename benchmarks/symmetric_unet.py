@@ -2,8 +2,8 @@
 
     python benchmarks/symmetric_unet.py FOLDER [--split 2] [--tiles 200] [--network FILE] [--from-scratch STEPS]
 
-Settings were chosen on splits 0 and 1. Each prompt is the palette of a training tile, so nothing comes from the held-out
-side. --network scores the network of a study on the sheet of `web_tiles.py`, in place of training one.
+Settings were chosen on splits 0 and 1. Each prompt is the palette of a training tile, so nothing comes from the
+held-out side. --network scores the network of a study on the sheet of `web_tiles.py`, in place of training one.
 
 --from-scratch measures what the built-in symmetry is worth. It trains the network from random weights twice, for about
 the same time: on quadrants, and on whole tiles with no symmetry. The pretrained weights would favour the first.
@@ -70,7 +70,7 @@ class Judge:
         self.designs = {side: described([tile.picture for tile in held_out], side) for side in sides}
 
     def scores(self, pictures: Sequence[Picture]) -> dict[str, float]:
-        found = {}
+        found: dict[str, float] = {}
         for side, designs in self.designs.items():
             samples = described(pictures, side)
             gap = style_gap(samples, designs, fit_space(designs, [1, 1, 1], "", "", side))

@@ -46,7 +46,7 @@ def sd15(shared, tmp_path_factory):
 
 def test_every_method_draws_its_own_image_and_open_clip_measures_it(sd15):
     images = sd15.table("metrics")
-    assert len(images) == 10 and images["picture"].is_unique and images["valid"].all()
+    assert len(images) == 12 and images["picture"].is_unique and images["valid"].all()
     assert (images["semantic_dist"] > 0).all() and set(images["backbone"]) == {"sd15"}
 
 

@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from azulejo.collection.leaks import lookalikes
 from azulejo.errors import InputError
 from azulejo.files.atomic import write_text
 from azulejo.files.folders import photos_in
@@ -21,8 +22,9 @@ from azulejo.geometry.warp import resize
 from azulejo.metrics.copies import nearest_copies
 
 SIDE, TRAINING, HELD_OUT = 256, 200, 60
+_SPARE = 20
 _SQUARE_WITHIN = 0.05
-# Well under the copy check's 0.8, so that no design is on both sides of a split.
+# Well under the copy check's 0.8.
 _DISTINCT_BELOW = 0.7
 
 
@@ -57,8 +59,18 @@ def split(designs: list[WebTile], number: int) -> tuple[list[WebTile], list[WebT
     shuffled = [designs[at] for at in np.random.default_rng(0).permutation(len(designs))]
     held_out = shuffled[number * HELD_OUT : (number + 1) * HELD_OUT]
     others = shuffled[max(2, number + 1) * HELD_OUT :]
-    chosen = np.random.default_rng(number).permutation(len(others))[:TRAINING]
-    return [others[at] for at in chosen], held_out
+    others = [others[at] for at in np.random.default_rng(number).permutation(len(others))]
+    training, spare = others[:TRAINING], others[TRAINING:][:_SPARE]
+    return training, _without_leaks(held_out + spare, training)[:HELD_OUT]
+
+
+def _without_leaks(held_out: list[WebTile], training: list[WebTile]) -> list[WebTile]:
+    """Without those that a study's leak check would take for a training tile."""
+    pictures = {tile.path.name: tile.picture for tile in training + held_out}
+    sides = {name: ("train" if at < len(training) else "test", name) for at, name in enumerate(pictures)}
+    leaks = [pair for pair in lookalikes(sides, pictures.__getitem__) if pair.is_leak]
+    leaking = {name for pair in leaks for name in (pair.first, pair.second)}
+    return [tile for tile in held_out if tile.path.name not in leaking]
 
 
 def write_sheet(folder: Path, path: Path) -> None:

@@ -2,6 +2,7 @@
 
 import csv
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -40,8 +41,9 @@ def made_by(commit, top):
     study = Folder(top / "study")
 
     def python(code, *arguments):
-        path = f"import sys; sys.path[:0] = {[str(top / 'code' / name) for name in ('src', 'tests')]}; "
-        subprocess.run([sys.executable, "-c", path + code, *arguments], cwd=study.path, check=True)
+        path = os.pathsep.join(str(top / "code" / name) for name in ("src", "tests"))
+        command, environment = [sys.executable, "-c", code, *arguments], os.environ | {"PYTHONPATH": path}
+        subprocess.run(command, cwd=study.path, env=environment, check=True)
 
     study.path.mkdir()
     python("from azulejo.cli.main import main; main()", "init", ".")
@@ -173,6 +175,7 @@ def test_a_study_of_format_2_keeps_its_work_and_can_take_up_the_symmetric_unet(t
     study, python = made_by(FORMAT_2, tmp_path)
     python(RUN_RELEASED)
     before, scores = costly(study), study.table("metrics")
+    assert "azulejo upgrade" in study.refusal()
     azulejo("upgrade", study.path)
     assert "0 LoRAs train and 0 images are drawn" in study.snakemake("-c1")
     assert costly(study) == before and study.table("metrics").equals(scores)

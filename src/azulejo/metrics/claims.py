@@ -26,7 +26,10 @@ _OUTCOMES = {"better": "supported", "worse": "contradicted"}
 def forced_measures(methods: Mapping[str, Mapping[str, Any]]) -> dict[str, list[str]]:
     """What each method has by construction, so that no test of it could fail."""
     structures = {name: method["structure"] for name, method in methods.items() if method["structure"]}
-    networks = {name: ["sym", "sym_tolerant", "seam_ratio"] for name, method in methods.items() if method["network"]}
+    # The methods of an earlier release, which `azulejo compare` reads, do not have this key.
+    networks = {
+        name: ["sym", "sym_tolerant", "seam_ratio"] for name, method in methods.items() if method.get("network")
+    }
     return networks | {
         name: ["sym", "sym_tolerant"] * own["exact"] + ["seam_ratio"] * bool(own["exact"] or own["seams"])
         for name, own in structures.items()

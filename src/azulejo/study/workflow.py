@@ -29,7 +29,7 @@ from azulejo.study.pretraining import FOLDER
 from azulejo.study.start import check_cards, start_once
 
 # Of the Snakefile, rules and scripts that this package works with.
-WORKFLOW_VERSION = 2
+WORKFLOW_VERSION = 3
 # No rule makes this, so Snakemake concludes that the job cannot run, and takes a file that exists as it is.
 _UNPLANNED = "a job that is not in this study's plan"
 # Workflows that use the study as a module twice build the two in the same order in every process.

@@ -1,12 +1,12 @@
 """Which tiles the symmetric UNet can learn from and draw, and at what size. Planning reads this, so it has no torch."""
 
-# The right half's lower quadrant holds all of a tile of these groups.
+# One quadrant holds all of a tile of these groups.
 QUADRANT_GROUPS = ("d4", "c4", "d2")
 # A tile of these is itself a quadrant, of the block of four in which it is laid.
 DIAGONAL_GROUPS = ("diag", "antidiag", "d2_diag")
 SERVED_GROUPS = (*QUADRANT_GROUPS, *DIAGONAL_GROUPS)
 LARGEST_SIDE = 256
-# A quadrant's latents are halved twice.
+# A latent is 4 px wide, and the latents of a quadrant are halved twice.
 _SIDE_STEP = 32
 
 

@@ -14,8 +14,11 @@ _PLAIN, CHANNELS = 4, 6
 _ACROSS, _DOWN = 4, 5
 # Latents of the true neighbours that the network sees beyond a quadrant's two inner edges.
 _MARGIN = 4
+# In latents, at 256 px.
+_USUAL_QUADRANT = 32
 # A rosette or a wreath repeats more often than its tile does. These many repeats are offered to the network.
 _FOLDS = (8, 12, 16, 24, 48)
+_TURNS = _FOLDS[-1] // 4
 # Of `Symmetry.window` and `Symmetry.rosettes` together.
 INPUT_CHANNELS = CHANNELS + 3 + _PLAIN * len(_FOLDS)
 
@@ -47,28 +50,27 @@ class Symmetry:
         wedge = wedge_sources(side, side, group) == np.arange(side * side).reshape(side, side)
         self.wedge_weights = self._shared_out(_feathered(wedge))
         # From 0 at the corner around which the quadrants lie, to 1 at the far edge.
-        places = (torch.arange(self.seen, side, device=device) + 0.5 - self.own) / (side - self.own)
-        self.places = torch.complex(*torch.meshgrid(places, places, indexing="xy"))
+        distances = (torch.arange(self.seen, side) + 0.5 - self.own) / (side - self.own)
+        columns, rows = torch.meshgrid(distances, distances, indexing="xy")
+        width = torch.full_like(rows, np.log2((side - self.own) / _USUAL_QUADRANT))
+        self.places = torch.stack([2 * columns - 1, 2 * rows - 1, width]).to(device)
+        turned = _turned_about_the_corner(columns, rows)
+        # `grid_sample` runs from -1 to 1 across the tile.
+        self.turned_places = (turned if self.own else 2 * turned - 1).flatten(0, 1).to(device)
 
     def window(self, latents: Tensor) -> Tensor:
         """What the network sees: the latents in its window, with a channel each for their column, row and width."""
-        width = torch.full_like(self.places.real, np.log2(self.side - self.own) - 5)
-        where = torch.stack([2 * self.places.real - 1, 2 * self.places.imag - 1, width]).expand(
-            len(latents), -1, -1, -1
-        )
-        return torch.cat([latents[..., self.seen :, self.seen :], where], dim=1)
+        places = self.places.expand(len(latents), -1, -1, -1)
+        return torch.cat([latents[..., self.seen :, self.seen :], places], dim=1)
 
     def rosettes(self, latents: Tensor) -> Tensor:
         """For each fold, the plain channels' mean over the places that a rosette of so many petals makes alike.
 
         A convolution cannot compare such places, so without these its petals would all differ, and its rings wander.
         """
-        steps = _FOLDS[-1] // 4
-        angles = torch.arange(steps, device=self.device) * (torch.pi / 2 / steps)
-        turned = torch.view_as_real(self.places * torch.polar(torch.ones_like(angles), angles)[:, None, None])
-        grid = (turned if self.own else 2 * turned - 1).flatten(0, 1).expand(len(latents), -1, -1, -1)
+        grid = self.turned_places.expand(len(latents), -1, -1, -1)
         sampled = functional.grid_sample(latents[:, :_PLAIN], grid, padding_mode="reflection", align_corners=False)
-        copies = sampled.unflatten(2, (steps, -1))
+        copies = sampled.unflatten(2, (_TURNS, -1))
         return torch.cat([copies[:, :, :: _FOLDS[-1] // fold].mean(2) for fold in _FOLDS], dim=1)
 
     def unfold(self, answer: Tensor) -> Tensor:
@@ -96,3 +98,10 @@ def _feathered(mask: np.ndarray) -> np.ndarray:
     """Softened by one latent, so that a wedge fades into its copies."""
     padded = functional.pad(torch.from_numpy(mask).float()[None, None], (1, 1, 1, 1), "replicate")
     return functional.avg_pool2d(padded, 3, 1)[0, 0].numpy()
+
+
+def _turned_about_the_corner(columns: Tensor, rows: Tensor) -> Tensor:
+    """The places after each of the equal steps of a quarter turn, as (step, row, column, x and y)."""
+    angles = torch.arange(_TURNS) * (torch.pi / 2 / _TURNS)
+    turns = torch.polar(torch.ones_like(angles), angles)
+    return torch.view_as_real(torch.complex(columns, rows) * turns[:, None, None])

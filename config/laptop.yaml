@@ -22,10 +22,10 @@ methods:
   lora_controlnet: null
   structured: null
 
-# Sixteen designs are enough for the verdicts over all tiles.
+# The style gap needs about 30 held-out designs to tell two methods apart.
 references: pooled
 pool:
-  designs: 16
+  designs: 30
   samples: 2
 samples: 6
 text2img:

@@ -14,6 +14,7 @@ from azulejo.diffusion.symmetric.model import SymmetricModel, mirrored_if_antidi
 from azulejo.diffusion.symmetric.sampler import noise_levels, sample
 from azulejo.diffusion.symmetric.symmetry import CHANNELS, Symmetry
 from azulejo.diffusion.symmetric.words import BLOCK, words_in
+from azulejo.diffusion.tensors import to_pictures
 from azulejo.files.png import Picture
 from azulejo.geometry.laying import copy_wedge
 from azulejo.geometry.warp import resize
@@ -22,6 +23,8 @@ _PIXELS_PER_LATENT = 4
 _CPU_BATCH = 4
 # Enough noise to hide that a quadrant was enlarged, and little enough to keep its shapes.
 _SHARPENING_STRENGTH = 0.3
+# As in the dynamic thresholding of Saharia et al. (2022).
+_UNCLIPPED_SHARE = 0.995
 
 
 class SymmetricGenerator:
@@ -106,11 +109,19 @@ class SymmetricGenerator:
         return self.model.encode(prepared(subject.reference, subject.group, self.side))
 
     def _enlarged_quadrant(self, block: Tensor) -> Tensor:
-        quadrant = self.model.decode(block)[self.side // 2 :, self.side // 2 :]
+        quadrant = self._decoded(block)[self.side // 2 :, self.side // 2 :]
         return self.model.encode(resize(quadrant, (self.side, self.side)))
+
+    def _decoded(self, latents: Tensor) -> Picture:
+        """Full guidance overshoots black and white. Clipping would burn the colours, so the contrast is lowered."""
+        pixels = self.model.decode(latents)
+        if self.subject.strength is None:
+            pixels = pixels / pixels.abs().quantile(_UNCLIPPED_SHARE).clamp(min=1)
+        picture: Picture = to_pictures(pixels[None])[0]
+        return picture
 
     def _picture(self, latents: Tensor) -> Picture:
         group = self.subject.group
-        picture = resize(mirrored_if_antidiagonal(self.model.decode(latents), group), self.subject.size)
+        picture = resize(mirrored_if_antidiagonal(self._decoded(latents), group), self.subject.size)
         # The copies differ by rounding alone.
         return copy_wedge(picture, group)

@@ -10,7 +10,7 @@ from torch import Tensor
 from azulejo.diffusion.models import load_vae
 from azulejo.diffusion.symmetric.network import SymmetricUNet
 from azulejo.diffusion.symmetric.weights import load_networks
-from azulejo.diffusion.tensors import to_pictures, to_signed
+from azulejo.diffusion.tensors import to_signed
 from azulejo.diffusion.upsampling import fold_upsampler
 from azulejo.files.png import Picture
 from azulejo.files.weights import NETWORK
@@ -34,9 +34,10 @@ class SymmetricModel:
         return latents
 
     @torch.no_grad()
-    def decode(self, latents: Tensor) -> Picture:
-        picture: Picture = to_pictures(self.vae.decode(latents[None]).sample)[0]
-        return picture
+    def decode(self, latents: Tensor) -> Tensor:
+        """As (colour, row, column), with -1 for black and 1 for white. Values may lie beyond those."""
+        pixels: Tensor = self.vae.decode(latents[None]).sample[0]
+        return pixels
 
 
 def load_model(pretrained: Path, fine_tuned: Path | None, device: torch.device) -> SymmetricModel:

@@ -101,7 +101,7 @@ class Paragraph:
         return (
             f"The symmetric UNet '{name}', a separate model whose noise and output have the tile's symmetry, was"
             f" pretrained on synthetic ornament and {origin}. It drew by DPM-Solver++{_cite('lu2022')} with"
-            f" {sampling['steps']} steps and a guidance scale of {sampling['guidance']:g}."
+            f" {sampling['steps']} steps and autoguidance of up to {sampling['guidance']:g}."
         )
 
     def _sampling(self) -> Iterator[str]:

@@ -21,6 +21,7 @@ from azulejo.geometry.warp import resize
 
 _PIXELS_PER_LATENT = 4
 _CPU_BATCH = 4
+_DESIGNS_FOR_FULL_GUIDANCE = 200
 # Enough noise to hide that a quadrant was enlarged, and little enough to keep its shapes.
 _SHARPENING_STRENGTH = 0.3
 # As in the dynamic thresholding of Saharia et al. (2022).
@@ -86,7 +87,7 @@ class SymmetricGenerator:
         unwanted = guide.bags([[group, *marks, *words_in(sampling.negative_prompt)]] * len(words))
         every_tile = torch.ones(len(words), dtype=torch.bool, device=symmetry.device)
         # The more of the picture is given, the less guidance may change it.
-        push = (sampling.guidance - 1) * (strength or 1)
+        push = (sampling.guidance - 1) * (strength or 1) * _share_of_guidance(self.model.designs)
 
         def denoise(noisy: Tensor, level: float) -> Tensor:
             """Steered away from what a worse version of the network would draw (Karras et al. 2024)."""
@@ -125,3 +126,8 @@ class SymmetricGenerator:
         picture = resize(mirrored_if_antidiagonal(self._decoded(latents), group), self.subject.size)
         # The copies differ by rounding alone.
         return copy_wedge(picture, group)
+
+
+def _share_of_guidance(designs: int) -> float:
+    """Guidance exaggerates what fine-tuning taught. On few designs, that is their own quirks."""
+    return min(1.0, float((designs / _DESIGNS_FOR_FULL_GUIDANCE) ** 0.25)) if designs else 1.0

@@ -33,7 +33,8 @@ def fine_tune(
     after_step: Callable[[list[float]], None] | None = None,
 ) -> list[float]:
     """Train the model's network in place, give it a guide, and return the loss of each step."""
-    network, steps = model.network, settings.steps_for(len({tile.design for tile in tiles}))
+    model.designs = len({tile.design for tile in tiles})
+    network, steps = model.network, settings.steps_for(model.designs)
     network.learn_words([*MARKS, *(word for tile in tiles for word in words_in(tile.motif))])
     model.guide = deepcopy(network).requires_grad_(False)
     lessons = Lessons(list(views_of(tiles, model, side, steps, settings.seed)), network, settings.tiles_per_step)

@@ -7,6 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
+from azulejo.diffusion.lora.header import training_record
 from azulejo.diffusion.models import load_vae
 from azulejo.diffusion.symmetric.network import SymmetricUNet
 from azulejo.diffusion.symmetric.weights import load_networks
@@ -26,6 +27,8 @@ class SymmetricModel:
     guide: SymmetricUNet
     vae: Any
     device: torch.device
+    # How many it was fine-tuned on.
+    designs: int
 
     @torch.no_grad()
     def encode(self, picture: Picture) -> Tensor:
@@ -46,7 +49,9 @@ def load_model(pretrained: Path, fine_tuned: Path | None, device: torch.device) 
     for block in vae.decoder.up_blocks[:-1]:
         block.upsamplers[0] = fold_upsampler(block.upsamplers[0])
     vae = torch.nn.Module.to(vae, device).to(memory_format=torch.channels_last)
-    return SymmetricModel(*load_networks(fine_tuned or pretrained / NETWORK.files[0], device), vae, device)
+    weights = fine_tuned or pretrained / NETWORK.files[0]
+    designs = (training_record(weights) or {}).get("designs", ())
+    return SymmetricModel(*load_networks(weights, device), vae, device, len(designs))
 
 
 def network_group(group: str) -> str:

@@ -23,9 +23,9 @@ def gpu_minutes(study, *settings):
     return [(rule, int(re.search(r"runtime=(\d+)", own)[1])) for rule, own in jobs if re.search(r"\bgpu=1", own)]
 
 
-def test_the_sd15_study_takes_eleven_gpu_jobs_and_a_large_one_many_of_half_an_hour(tmp_path):
+def test_the_sd15_study_takes_twelve_gpu_jobs_and_a_large_one_many_of_half_an_hour(tmp_path):
     study = Folder.new(tmp_path / "study")
-    assert 4 < len(gpu_minutes(study)) <= 11
+    assert 4 < len(gpu_minutes(study)) <= 12
     drawing = [
         minutes for rule, minutes in gpu_minutes(study, "references=held_out", "samples=64") if rule == "generate"
     ]

@@ -16,7 +16,7 @@ def test_the_report_opens_with_pictures_and_every_link_works(everything, open_pa
     page = open_page(everything.results / "report/index.html", width)
     assert page.locator(".tile").first.bounding_box()["y"] < 600 and fits_its_width(page)
     names = page.locator(".gallery").first.locator(".names > *").all_inner_texts()
-    assert names[:3] == ["Input", "Base model", "LoRA"] and len(names) == 6
+    assert names[:3] == ["Input", "Base model", "LoRA"] and len(names) == 7
     answer = page.locator(".answer").inner_text()
     assert all(f"{question}. " in answer for question in ("Style", "Faithfulness", "Structure", "Limits"))
     ssim = everything.table("summary").query("task == 'img2img' and measure == 'ssim' and reference == ''")

@@ -34,7 +34,7 @@ def fine_tune(
 ) -> list[float]:
     """Train the model's network in place, give it a guide, and return the loss of each step."""
     model.designs = len({tile.design for tile in tiles})
-    network, steps = model.network, settings.steps_for(model.designs)
+    network, steps = model.network, settings.steps_for(model.designs, side)
     network.learn_words([*MARKS, *(word for tile in tiles for word in words_in(tile.motif))])
     model.guide = deepcopy(network).requires_grad_(False)
     lessons = Lessons(list(views_of(tiles, model, side, steps, settings.seed)), network, settings.tiles_per_step)

@@ -1,7 +1,10 @@
 """Settings of fine-tuning. `config/README.md` explains each key."""
 
+import math
+
 from pydantic import Field
 
+from azulejo.diffusion.symmetric.groups import LARGEST_SIDE
 from azulejo.strict import Strict
 
 # With fewer, the network is caught between painted ornament and photographs, and draws neither.
@@ -15,6 +18,7 @@ class FineTuning(Strict):
     learning_rate: float = Field(default=4e-3, gt=0, le=0.1)
     seed: int = Field(default=0, ge=0, le=2**31)
 
-    def steps_for(self, designs: int) -> int:
-        """A small collection gets fewer steps: with more, the network would learn its tiles by heart."""
-        return min(self.steps, _FIRST_STEPS + self.steps_per_design * designs) if designs else 0
+    def steps_for(self, designs: int, side: int) -> int:
+        """Few designs and small pictures get fewer steps: with more, the network would learn its tiles by heart."""
+        at_full_size = _FIRST_STEPS + self.steps_per_design * designs if designs else 0
+        return min(self.steps, math.ceil(at_full_size * (side / LARGEST_SIDE) ** 2))

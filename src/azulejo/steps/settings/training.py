@@ -88,11 +88,11 @@ class NetworkTraining(WeightsTraining):
     def load(self) -> int:
         """Its work at most, in tiles seen."""
         designs = {lesson.design for lesson in self.examples.values()}
-        return (self.until or self.training.steps_for(len(designs))) * self.training.tiles_per_step
+        return (self.until or self.training.steps_for(len(designs), self.side)) * self.training.tiles_per_step
 
     def usable(self, tiles: Mapping[str, Tile]) -> dict[str, Any]:
         found = super().usable(tiles)
         return {name: found[name] for name in found if not why_not_served(tiles[name].group, tiles[name].size)}
 
     def steps_on(self, tiles: Mapping[str, Tile]) -> int:
-        return self.training.steps_for(len({lesson.design for lesson in self.usable(tiles).values()}))
+        return self.training.steps_for(len({lesson.design for lesson in self.usable(tiles).values()}), self.side)

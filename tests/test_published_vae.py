@@ -12,6 +12,7 @@ from azulejo.diffusion.folding import fold, richest_sectors
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.inpainting import inpaint
 from azulejo.diffusion.latent_moves import LatentMoves
+from azulejo.diffusion.projection import projection_for
 from azulejo.diffusion.settings import Guides, Sampling, Structure
 from azulejo.diffusion.tensors import to_pictures, to_signed
 from azulejo.geometry.laying import copy_wedge, module
@@ -65,12 +66,18 @@ def test_a_symmetric_tile_keeps_its_detail_and_its_colour(sd, painted):
     assert before > max(0.85, without) and np.array_equal(structured, copy_wedge(structured, "d4"))
 
 
-def test_a_hand_painted_reference_as_photographed_is_not_washed_out(sd, shared):
-    tiles = [picture for row, picture in real_tiles() if row.role != "train" and row.symmetry == "central"][::3]
-    drawn = [both(sd, Subject("azulejo tile", (128, 128), "d4", "repeat", tile, 0.15))[:2] for tile in tiles]
-    for measured in (lambda picture: detail(luma(picture)), chroma):
-        plain, structured = np.mean([list(map(measured, pair)) for pair in drawn], axis=0)
-        assert structured > 0.9 * plain
+def test_registering_a_hand_painted_reference_keeps_its_brushwork_and_lines_up_its_copies(sd, shared):
+    """`benchmarks/structure.py` measures the drawn images, which takes a LoRA and many seeds."""
+    tiles = [picture for row, picture in real_tiles() if row.role != "train" and row.symmetry == "central"]
+    registered = list(map(projection_for(sd, Structure(), "d4", None).registered, tiles))
+
+    def mean_of(measured):
+        return [np.mean(list(map(measured, pictures))) for pictures in (tiles, registered)]
+
+    for before, after in (mean_of(lambda picture: detail(luma(picture))), mean_of(chroma)):
+        assert after > 0.85 * before
+    before, after = mean_of(lambda picture: measure(Measured(picture), "d4", "repeat")["sym"])
+    assert after > before + 0.2
 
 
 @pytest.mark.parametrize(("laying", "scheduler"), [("rotate", "dpm"), ("repeat", "ddim")])

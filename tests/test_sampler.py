@@ -49,8 +49,10 @@ def test_the_second_scheduler_matches_stock_too(backbone, painted):
 def test_shrink_acts_at_the_study_s_strength_with_a_controlnet_and_odd_sizes(backbone, painted, size, factor):
     subject = Subject(PROMPT, size, reference=painted("sign", "none", size[1], aspect=size[0] / size[1]), strength=0.35)
     controlnets = {"tile": load_controlnet(POCKET / "controlnet", backbone)}
+    # At full scale the hint leaves Deep Shrink next to nothing to change.
+    hint = Control(hint="tile", scale=0.2)
     plain, shrunk, never = (
-        Generator(backbone, subject, Sampling(), Guides(shrink=shrink, control=[Control(hint="tile")]), controlnets)
+        Generator(backbone, subject, Sampling(), Guides(shrink=shrink, control=[hint]), controlnets)
         for shrink in (None, Shrink(factor=factor), Shrink(from_timestep=649))
     )
     assert shrunk.facts() == {"first_timestep": 349, "steps_run": 7, "shrunk_steps": 3}

@@ -79,7 +79,7 @@ def _faithfulness(tables: Mapping[str, pd.DataFrame], methods: Methods, names: N
     for method in methods:
         if method["name"] in ran.index and method["name"] not in scores.index:
             mean, count = ran.loc[method["name"], ["mean", "references"]]
-            sentence += f" {names.method(method['name'])} scores {number(mean)}, on only {count} of the tiles."
+            sentence += f" {names.method(method['name'])} scores {number(mean)}, on only {count:.0f} of the tiles."
     return sentence
 
 

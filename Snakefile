@@ -8,7 +8,7 @@ HERE = Path(str(workflow.current_basedir)).resolve()
 configfile: HERE / "config/config.yaml"
 
 
-study = Study(config, HERE, workflow_version=3)
+study = Study(config, HERE, workflow_version=4, workflow=workflow)
 
 
 envvars:

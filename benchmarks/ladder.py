@@ -21,9 +21,9 @@ from azulejo.files.png import Picture
 from azulejo.geometry.warp import resize
 from azulejo.metrics.csci import csci_against
 from azulejo.metrics.gap import style_gap
+from azulejo.metrics.requests import Request, measure_all
 from azulejo.metrics.space import fit_space
 from azulejo.pocket.painter.tile import ORNAMENTS, Design, paint
-from azulejo.steps.measures import Request, measure_all
 
 SIDE = int(next(filter(str.isdigit, sys.argv[1:]), 256))
 SAMPLES, DESIGNS, DRAWS = 16, 15, 200

@@ -29,21 +29,23 @@ from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.tensors import to_pictures, to_signed
 from azulejo.files.hub import download
 from azulejo.files.png import Picture, read_png
+from azulejo.files.store import Store
 from azulejo.geometry.laying import copy_wedge, default_laying
 from azulejo.geometry.square import class_of, move
 from azulejo.metrics import matched
 from azulejo.metrics.comparisons import compare
 from azulejo.metrics.csci import csci_table
 from azulejo.metrics.distances import add_distances
+from azulejo.metrics.requests import Request, measure_all
 from azulejo.metrics.space import fit_space
 from azulejo.metrics.summary import marked, summarise
-from azulejo.steps import align
-from azulejo.steps.lessons import as_examples
-from azulejo.steps.measures import Request, measure_all
-from azulejo.steps.tile import Tile
+from azulejo.steps import align, generate
+from azulejo.steps.contract import Workspace
+from azulejo.steps.tile import AlignedTile
+from azulejo.steps.train_lora import for_the_trainer
 from azulejo.study.job import closure
+from azulejo.study.parsing import parse_config
 from azulejo.study.plan import Plan
-from azulejo.study.planner import Planner
 
 Rows = list[dict[str, Any]]
 
@@ -101,7 +103,7 @@ def train(pipeline: Any, examples: list[Example], training: Training) -> None:
         optimizer.zero_grad()
 
 
-def draw(plan: Plan, tiles: dict[str, Tile], out: Path, batched: bool) -> Rows:
+def draw(plan: Plan, tiles: dict[str, AlignedTile], out: Path, batched: bool) -> Rows:
     config, rows = plan.config, []
     pipeline = diffusers.StableDiffusionPipeline.from_pretrained(ROOT / config.backbone.model, safety_checker=None)
     pipeline.scheduler = diffusers.DDIMScheduler.from_config(pipeline.scheduler.config)
@@ -119,14 +121,14 @@ def draw(plan: Plan, tiles: dict[str, Tile], out: Path, batched: bool) -> Rows:
         Image.fromarray(picture).save(out / image)
         rows.append(labels | {"image": image, "run": 0, "lora": "", "joined": labels["reference"] in joining})
 
-    jobs = [job for job in closure([plan.distances]) if job.rule == "generate"]
+    jobs = [job for job in closure(plan.jobs) if job.step is generate.STEP]
     for job in sorted(jobs, key=lambda job: bool(job.adapter)):
         if job.adapter and job.adapter.training and not hasattr(pipeline.unet, "peft_config"):
             lesson = job.adapter.training.settings
-            train(pipeline, as_examples(lesson.usable(tiles), tiles, out), lesson.training)
+            train(pipeline, for_the_trainer(lesson.usable(tiles), tiles, out), lesson.training)
         for samples in job.settings.sets:
             tile = tiles[samples.reference]
-            prompt = job.settings.recipe(samples, tile, {}, None, "", out)["prompt"]
+            prompt = job.settings.samples_of(samples, tile, {}, None, "", out)[0].recipe["prompt"]
             subject = Subject(prompt, tile.size, reference=read_png(out / tile.image), strength=samples.strength)
             chosen = pipelines[samples.task, bool(samples.guides.control)]
             chosen.set_progress_bar_config(disable=True)
@@ -149,7 +151,7 @@ def draw(plan: Plan, tiles: dict[str, Tile], out: Path, batched: bool) -> Rows:
     return rows
 
 
-def describe(plan: Plan, tiles: dict[str, Tile], rows: Rows, out: Path) -> pd.DataFrame:
+def describe(plan: Plan, tiles: dict[str, AlignedTile], rows: Rows, out: Path) -> pd.DataFrame:
     """The rows with their measures and embeddings."""
     requests, semantic = [], []
     for row in rows:
@@ -171,11 +173,12 @@ def describe(plan: Plan, tiles: dict[str, Tile], rows: Rows, out: Path) -> pd.Da
 def main(config: Path, out: Path, batched: bool) -> None:
     torch.set_num_threads(os.cpu_count() or 1)
     settings = yaml.safe_load(config.read_text()) | {"results": str(out)}
-    plan = Planner(settings, ROOT, out, Inventory()).plan
-    tiles: dict[str, Tile] = {}
+    plan = Plan(parse_config(settings, ROOT), Inventory(), ROOT, {}, {})
+    tiles: dict[str, AlignedTile] = {}
     for job in plan.tiles.jobs_of(plan.tiles.rows):
         photos = {row.id: row.image for row in plan.tiles.rows}
-        tiles |= {name: Tile(**own) for name, own in align.run(job.settings, photos, {}, out, "").data["tiles"].items()}
+        aligned = align.run(job.settings, Workspace(out, Store(out)), photos).data["tiles"]
+        tiles |= {name: AlignedTile(**tile) for name, tile in aligned.items()}
     real = [row | {"image": tiles[row["id"]].image, "reference": row["id"], "task": ""} for row in plan.tiles.records()]
     table = describe(plan, tiles, real + draw(plan, tiles, out, batched), out)
     collection, images = table[: len(real)].set_index("id"), table[len(real) :].astype({"joined": bool})

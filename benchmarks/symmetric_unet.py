@@ -37,11 +37,11 @@ from azulejo.geometry.laying import copy_wedge
 from azulejo.geometry.warp import luma, resize
 from azulejo.metrics.copies import COPY, nearest_copies
 from azulejo.metrics.gap import style_gap
+from azulejo.metrics.requests import Request, measure_all
 from azulejo.metrics.space import fit_space
 from azulejo.palette import palette_of
 from azulejo.process import tune_for_torch
 from azulejo.report.contact_sheet import contact_sheet
-from azulejo.steps.measures import Request, measure_all
 from azulejo.study.config import NetworkSampling
 
 PRETRAINED = ROOT / "data/symmetric_unet"

@@ -1,16 +1,9 @@
-# Every job has three inputs and params in common, which `docs/architecture.md` explains:
-#   due       a file that is newer than the outputs exactly when their content keys say that they are stale
-#   settings  all that decides the result
-#   ticket    what does not, such as the device
-# Its manifest lists all that it made, so a job that reads many tiles or images takes their manifests as input.
+# Each rule below runs a step, and `docs/architecture.md` explains what they have in common:
+#   job       a file with all that the job needs, which is newer than its outputs exactly when they are stale
+#   manifest  a list of all that the job made, so a job that reads many tiles or images takes their manifests as input
 
 RESULTS = study.results
 ENV = str(HERE / "envs/azulejo.yaml")
-THREADS = study.site.threads
-ON_CPU, ON_GPU = (
-    {name: value for name, value in own.items() if name != "gpu"} for own in (study.site.on_cpu, study.site.on_gpu)
-)
-GPUS = study.site.on_gpu["gpu"]
 
 REAL_TILES = {
     "collection": RESULTS / "tiles.parquet",

@@ -1,3 +1,6 @@
+from azulejo.steps import experiment, rating_page, ratings
+
+
 rule noise:
     """Reconstruction at five strengths."""
     input:
@@ -34,49 +37,38 @@ rule everything:
         study.report_with_all,
 
 
-experimenting = study.jobs_of("experiment")
+jobs = study.jobs_of(experiment.STEP)
 
 
 rule experiment:
     """One experiment's tables and figures, in experiments/, and its section of the report."""
     input:
-        experimenting.due,
         **REAL_TILES,
         **SPACE,
-        measures=experimenting.files("measures"),
-        features=experimenting.files("features"),
-        code=experimenting.sources("module"),
-        sources=experimenting.sources("sources"),
+        job=jobs.file,
+        measures=jobs.outputs("measures"),
+        features=jobs.outputs("features"),
     output:
         manifest=RESULTS / "jobs/experiment/{experiment}.json",
     log:
         RESULTS / "logs/experiment/{experiment}.log",
-    wildcard_constraints:
-        experiment=".+",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=experimenting.memory,
-        runtime=experimenting.minutes,
-    params:
-        settings=experimenting.settings,
-        ticket=experimenting.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/experiment.py"
 
 
-questioning = study.jobs_of("rating_page")
+jobs = study.jobs_of(rating_page.STEP)
 
 
 rule rating_page:
     """Make the blinded rating page."""
     input:
-        questioning.due,
         **REAL_TILES,
         **SPACE,
+        job=jobs.file,
         metrics=RESULTS / "metrics.parquet",
     output:
         page=RESULTS / "experiments/user_study/rate.html",
@@ -86,45 +78,31 @@ rule rating_page:
         RESULTS / "logs/rating_page.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=questioning.memory,
-        runtime=questioning.minutes,
-    params:
-        settings=questioning.settings,
-        ticket=questioning.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/rating_page.py"
 
 
-rating = study.jobs_of("ratings")
+jobs = study.jobs_of(ratings.STEP)
 
 
 rule ratings:
     """Analyse the raters' answers, and fit the style space to them."""
     input:
-        rating.due,
-        unpack(rating.models),
         **REAL_TILES,
         **SPACE,
+        job=jobs.file,
+        encoder=jobs.model("encoder"),
         page=RESULTS / "experiments/user_study/rate.html",
-        responses=rating.sources("responses"),
     output:
         manifest=RESULTS / "jobs/ratings/study.json",
     log:
         RESULTS / "logs/ratings.log",
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=rating.memory,
-        runtime=rating.minutes,
-    params:
-        settings=rating.settings,
-        ticket=rating.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/ratings.py"

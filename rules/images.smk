@@ -1,125 +1,91 @@
-generation = study.jobs_of("generate")
+from azulejo.steps import controls, generate, import_images, restore
+
+jobs = study.jobs_of(generate.STEP)
 
 
 rule generate:
-    """Draw a share of the images of one set of weights, in images/."""
+    """Draw a share of the images of one set of weights, into images/."""
     input:
-        generation.due,
-        unpack(generation.models),
-        tiles=generation.manifests("tiles"),
-        adapter=generation.adapter,
+        job=jobs.file,
+        backbone=jobs.model("backbone", "layout", "vae"),
+        controlnets=jobs.model("tile", "canny", "lineart"),
+        adapter=jobs.weights,
+        tiles=jobs.manifests("tiles"),
     output:
         manifest=RESULTS / "jobs/generate/{share}.json",
     log:
         RESULTS / "logs/generate/{share}.log",
-    wildcard_constraints:
-        share=".+",
     # The longest jobs start first, so that short ones can fill the end.
     priority: 5
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=generation.memory,
-        runtime=generation.minutes,
-    params:
-        settings=generation.settings,
-        ticket=generation.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/generate.py"
 
 
-controlling = study.jobs_of("controls")
+jobs = study.jobs_of(controls.STEP)
 
 
 rule controls:
-    """Make the control images of some references."""
+    """Make the control images of some references, into images/."""
     input:
-        controlling.due,
-        unpack(controlling.models),
-        tiles=controlling.manifests("tiles"),
-        images=controlling.manifests("images"),
+        job=jobs.file,
+        backbone=jobs.model("backbone", "layout", "vae"),
+        tiles=jobs.manifests("tiles"),
+        images=jobs.manifests("images"),
     output:
         manifest=RESULTS / "jobs/controls/{share}.json",
     log:
         RESULTS / "logs/controls/{share}.log",
-    wildcard_constraints:
-        share=".+",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=controlling.memory,
-        runtime=controlling.minutes,
-    params:
-        settings=controlling.settings,
-        ticket=controlling.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/controls.py"
 
 
-importing = study.jobs_of("import_images")
+jobs = study.jobs_of(import_images.STEP)
 
 
 rule import_images:
-    """Bring in images that were made elsewhere."""
+    """Bring in images that were made elsewhere, into images/."""
     input:
-        importing.due,
-        tiles=importing.manifests("tiles"),
-        originals=importing.sources("originals"),
+        job=jobs.file,
+        tiles=jobs.manifests("tiles"),
     output:
         manifest=RESULTS / "jobs/import_images/{images}.json",
     log:
         RESULTS / "logs/import_images/{images}.log",
-    wildcard_constraints:
-        images=".+",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=importing.memory,
-        runtime=importing.minutes,
-    params:
-        settings=importing.settings,
-        ticket=importing.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/import_images.py"
 
 
-restoring = study.jobs_of("restore")
+jobs = study.jobs_of(restore.STEP)
 
 
 rule restore:
-    """Fill the losses of one reference, in restored/."""
+    """Fill the losses of one reference, into restored/."""
     input:
-        restoring.due,
-        unpack(restoring.models),
-        tiles=restoring.manifests("tiles"),
-        photos=restoring.sources("photos"),
-        masks=restoring.sources("masks"),
-        adapter=restoring.adapter,
+        job=jobs.file,
+        backbone=jobs.model("backbone", "layout", "vae"),
+        adapter=jobs.weights,
+        tiles=jobs.manifests("tiles"),
     output:
         manifest=RESULTS / "jobs/restore/{reference}.json",
     log:
         RESULTS / "logs/restore/{reference}.log",
-    wildcard_constraints:
-        reference=".+",
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=restoring.memory,
-        runtime=restoring.minutes,
-    params:
-        settings=restoring.settings,
-        ticket=restoring.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/restore.py"

@@ -1,44 +1,37 @@
-downloads = study.jobs_of("fetch")
+from azulejo.steps import fetch, pretrain, train_lora, train_network, try_models, validate_lora
+
+jobs = study.jobs_of(fetch.STEP)
 
 
 rule fetch:
     """Download a model. It goes first, and no other job uses the network."""
     input:
-        downloads.due,
+        job=jobs.file,
     output:
         manifest=RESULTS / "jobs/fetch/{model}.json",
     log:
         RESULTS / "logs/fetch/{model}.log",
-    wildcard_constraints:
-        model=".+",
     priority: 100
     retries: 2
     localrule: True
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=downloads.memory,
-        runtime=downloads.minutes,
-    params:
-        settings=downloads.settings,
-        ticket=downloads.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/fetch.py"
 
 
-training = study.jobs_of("train_lora")
+jobs = study.jobs_of(train_lora.STEP)
 
 
 rule train_lora:
     """Train one LoRA, or take a checkpoint from its whole training."""
     input:
-        training.due,
-        unpack(training.models),
-        tiles=training.manifests("tiles"),
-        whole=training.manifests("whole"),
+        job=jobs.file,
+        backbone=jobs.model("backbone", "layout", "vae"),
+        tiles=jobs.manifests("tiles"),
+        whole=jobs.manifests("whole"),
     output:
         adapter=RESULTS / "lora/{lora}/adapter.safetensors",
         kohya=RESULTS / "lora/{lora}/adapter.kohya.safetensors",
@@ -46,68 +39,51 @@ rule train_lora:
         manifest=RESULTS / "jobs/train_lora/{lora}.json",
     log:
         RESULTS / "logs/train_lora/{lora}.log",
-    wildcard_constraints:
-        lora=".+",
     priority: 10
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=training.memory,
-        runtime=training.minutes,
-    params:
-        settings=training.settings,
-        ticket=training.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/train_lora.py"
 
 
-fine_tuning = study.jobs_of("train_network")
+jobs = study.jobs_of(train_network.STEP)
 
 
 rule train_network:
-    """Fine-tune one symmetric UNet, or take a checkpoint from its whole training."""
+    """Fine-tune one symmetric UNet from its pretrained folder, or take a checkpoint from its whole training."""
     input:
-        fine_tuning.due,
-        unpack(fine_tuning.models),
-        tiles=fine_tuning.manifests("tiles"),
-        whole=fine_tuning.manifests("whole"),
+        job=jobs.file,
+        tiles=jobs.manifests("tiles"),
+        whole=jobs.manifests("whole"),
     output:
         network=RESULTS / "networks/{network}/network.safetensors",
         losses=RESULTS / "networks/{network}/loss.json",
         manifest=RESULTS / "jobs/train_network/{network}.json",
     log:
         RESULTS / "logs/train_network/{network}.log",
-    wildcard_constraints:
-        network=".+",
     priority: 11
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=fine_tuning.memory,
-        runtime=fine_tuning.minutes,
-    params:
-        settings=fine_tuning.settings,
-        ticket=fine_tuning.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/train_network.py"
 
 
-validating = study.jobs_of("validate_lora")
+jobs = study.jobs_of(validate_lora.STEP)
 
 
 rule validate_lora:
     """Draw with each checkpoint of a LoRA or a network, and measure its loss on the validation designs."""
     input:
-        validating.due,
-        unpack(validating.models),
-        training=validating.manifests("training"),
-        tiles=validating.manifests("tiles"),
+        job=jobs.file,
+        backbone=jobs.model("backbone", "layout", "vae"),
+        training=jobs.manifests("training"),
+        tiles=jobs.manifests("tiles"),
     output:
         manifest=RESULTS / "jobs/validate_lora/{lora}.json",
     log:
@@ -115,30 +91,24 @@ rule validate_lora:
     priority: 1
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=validating.memory,
-        runtime=validating.minutes,
-    params:
-        settings=validating.settings,
-        ticket=validating.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/validate_lora.py"
 
 
-trial = study.jobs_of("try_models")
+jobs = study.jobs_of(try_models.STEP)
 
 
 rule try_models:
     """Train and draw briefly with every model and method, and fail on a result that is plainly wrong."""
     input:
-        trial.due,
-        unpack(trial.models),
-        tiles=trial.manifests("tiles"),
+        job=jobs.file,
+        backbone=jobs.model("backbone", "layout", "vae"),
+        controlnets=jobs.model("tile", "canny", "lineart"),
+        tiles=jobs.manifests("tiles"),
         embedding=RESULTS / "jobs/tile_features/tiles.json",
-        pinned=trial.sources("pinned"),
     output:
         manifest=RESULTS / "jobs/try_models/models.json",
     log:
@@ -147,15 +117,9 @@ rule try_models:
     retries: 0
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=trial.memory,
-        runtime=trial.minutes,
-    params:
-        settings=trial.settings,
-        ticket=trial.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/try_models.py"
 
@@ -173,32 +137,24 @@ rule smoke:
         "tee {log:q} <{input:q}"
 
 
-pretraining = study.jobs_of("pretrain")
+jobs = study.jobs_of(pretrain.STEP)
 
 
 rule pretrain:
     """Build one part of the pocket model."""
     input:
-        pretraining.due,
-        unpack(pretraining.models),
-        parts=pretraining.manifests("parts"),
+        job=jobs.file,
+        vae=jobs.model("vae"),
+        parts=jobs.manifests("parts"),
     output:
         manifest=RESULTS / "jobs/pretrain/{part}.json",
     log:
         RESULTS / "logs/pretrain/{part}.log",
-    wildcard_constraints:
-        part=".+",
     conda:
         ENV
     threads: 2
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=pretraining.memory,
-        runtime=pretraining.minutes,
-    params:
-        settings=pretraining.settings,
-        ticket=pretraining.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/pretrain.py"
 

@@ -1,11 +1,14 @@
-drawing = study.jobs_of("figures")
+from azulejo.steps import figures, loss_curves, plates, provenance
+from azulejo.steps import report as report_step
+
+jobs = study.jobs_of(figures.STEP)
 
 
 rule figures:
     """Draw Figures 3 and 4, the style gap and the ranking."""
     input:
-        drawing.due,
         **{name: RESULTS / f"{name}.parquet" for name in ("csci", "style_gap", "summary", "real_values", "ranking")},
+        job=jobs.file,
         space=RESULTS / "style_space.json",
     output:
         [RESULTS / f"figures/{name}.pdf" for name in FIGURES],
@@ -15,26 +18,19 @@ rule figures:
         RESULTS / "logs/figures.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=drawing.memory,
-        runtime=drawing.minutes,
-    params:
-        settings=drawing.settings,
-        ticket=drawing.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/figures.py"
 
 
-plating = study.jobs_of("plates")
+jobs = study.jobs_of(plates.STEP)
 
 
 rule plates:
     """Set the references beside what the methods made of them, in figures/."""
     input:
-        plating.due,
+        job=jobs.file,
         tiles=RESULTS / "tiles.parquet",
         metrics=RESULTS / "metrics.parquet",
         space=RESULTS / "style_space.json",
@@ -44,63 +40,46 @@ rule plates:
         RESULTS / "logs/plates.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=plating.memory,
-        runtime=plating.minutes,
-    params:
-        settings=plating.settings,
-        ticket=plating.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/plates.py"
 
 
-curves = study.jobs_of("loss_curves")
+jobs = study.jobs_of(loss_curves.STEP)
 
 
 rule loss_curves:
-    """Draw each training's loss, in lora/."""
+    """Draw each training's loss, in lora/ and networks/."""
     input:
-        curves.due,
-        losses=curves.files("training", "loss.json"),
-        validations=curves.manifests("validations"),
+        job=jobs.file,
+        losses=jobs.outputs("training", "loss.json"),
+        validations=jobs.manifests("validations"),
     output:
         manifest=RESULTS / "jobs/loss_curves/study.json",
     log:
         RESULTS / "logs/loss_curves.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=curves.memory,
-        runtime=curves.minutes,
-    params:
-        settings=curves.settings,
-        ticket=curves.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/loss_curves.py"
 
 
-reporting = study.jobs_of("report")
+jobs = study.jobs_of(report_step.STEP)
 
 
 rule report:
     """Write the page."""
     input:
-        reporting.due,
+        **SPACE,
+        job=jobs.file,
         tables=[RESULTS / f"{name}.parquet" for name in ("tiles", "metrics", "copies", *TABLES)],
-        figures=[RESULTS / f"figures/{name}.png" for name in FIGURES],
-        plates=RESULTS / "jobs/plates/study.json",
-        space=RESULTS / "style_space.json",
-        curves=RESULTS / "jobs/loss_curves/study.json",
-        validations=reporting.manifests("validations"),
-        leaks=reporting.manifests("leaks"),
-        restorations=reporting.manifests("restorations"),
-        sections=reporting.manifests("sections"),
+        figures=[RESULTS / f"jobs/{rule}/study.json" for rule in ("figures", "plates", "loss_curves")],
+        validations=jobs.manifests("validations"),
+        restorations=jobs.manifests("restorations"),
+        sections=jobs.manifests("sections"),
     output:
         page=update(RESULTS / "report/index.html"),
         manifest=RESULTS / "jobs/report/index.json",
@@ -108,27 +87,20 @@ rule report:
         RESULTS / "logs/report.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=reporting.memory,
-        runtime=reporting.minutes,
-    params:
-        settings=reporting.settings,
-        ticket=reporting.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/report.py"
 
 
-recording = study.jobs_of("provenance")
+jobs = study.jobs_of(provenance.STEP)
 
 
 rule provenance:
     """Record the config, code, models, data and devices."""
     input:
-        recording.due,
-        jobs=recording.manifests("jobs"),
+        job=jobs.file,
+        report=RESULTS / "jobs/report/index.json",
     output:
         provenance=report(RESULTS / "provenance.json", category="Provenance"),
         manifest=RESULTS / "jobs/provenance/study.json",
@@ -136,14 +108,7 @@ rule provenance:
         RESULTS / "logs/provenance.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=recording.memory,
-        runtime=recording.minutes,
-    params:
-        settings=recording.settings,
-        ticket=recording.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/provenance.py"

@@ -1,78 +1,60 @@
-measuring = study.jobs_of("measures")
+from azulejo.steps import aggregate, copy_check, distances, features, measures, style_space
+
+jobs = study.jobs_of(measures.OF_IMAGES)
 
 
 rule measures:
     """Measure the pixels of a share of the images."""
     input:
-        measuring.due,
-        images=measuring.manifests("images"),
-        tiles=measuring.manifests("tiles"),
-        masks=measuring.sources("masks"),
-        own=measuring.sources("own"),
+        job=jobs.file,
+        images=jobs.manifests("images"),
+        tiles=jobs.manifests("tiles"),
     output:
-        table=RESULTS / "measures/{images}.parquet",
-        manifest=RESULTS / "jobs/measures/{images}.json",
+        table=RESULTS / "measures/{images,.+/.+}.parquet",
+        manifest=RESULTS / "jobs/measures/{images,.+/.+}.json",
     log:
         RESULTS / "logs/measures/{images}.log",
-    wildcard_constraints:
-        images=".+/.+",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=measuring.memory,
-        runtime=measuring.minutes,
-    params:
-        settings=measuring.settings,
-        ticket=measuring.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/measures.py"
 
 
-embedding = study.jobs_of("features")
+jobs = study.jobs_of(features.OF_IMAGES)
 
 
 rule features:
-    """Embed the same images."""
+    """Embed a share of the images."""
     input:
-        embedding.due,
-        unpack(embedding.models),
-        images=embedding.manifests("images"),
-        tiles=embedding.manifests("tiles"),
+        job=jobs.file,
+        encoder=jobs.model("encoder"),
+        images=jobs.manifests("images"),
+        tiles=jobs.manifests("tiles"),
     output:
-        table=RESULTS / "features/{images}.parquet",
-        manifest=RESULTS / "jobs/features/{images}.json",
+        table=RESULTS / "features/{images,.+/.+}.parquet",
+        manifest=RESULTS / "jobs/features/{images,.+/.+}.json",
     log:
         RESULTS / "logs/features/{images}.log",
-    wildcard_constraints:
-        images=".+/.+",
     priority: 2
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=embedding.memory,
-        runtime=embedding.minutes,
-    params:
-        settings=embedding.settings,
-        ticket=embedding.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/features.py"
 
 
-tile_measuring = study.jobs_of("tile_measures")
+jobs = study.jobs_of(measures.OF_TILES)
 
 
 rule tile_measures:
     """Measure the pixels of the real tiles."""
     input:
-        tile_measuring.due,
-        tiles=tile_measuring.manifests("tiles"),
-        own=tile_measuring.sources("own"),
+        job=jobs.file,
+        tiles=jobs.manifests("tiles"),
     output:
         table=RESULTS / "measures/tiles.parquet",
         manifest=RESULTS / "jobs/tile_measures/tiles.json",
@@ -80,28 +62,21 @@ rule tile_measures:
         RESULTS / "logs/tile_measures.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=tile_measuring.memory,
-        runtime=tile_measuring.minutes,
-    params:
-        settings=tile_measuring.settings,
-        ticket=tile_measuring.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/measures.py"
 
 
-tile_embedding = study.jobs_of("tile_features")
+jobs = study.jobs_of(features.OF_TILES)
 
 
 rule tile_features:
     """Embed the real tiles."""
     input:
-        tile_embedding.due,
-        unpack(tile_embedding.models),
-        tiles=tile_embedding.manifests("tiles"),
+        job=jobs.file,
+        encoder=jobs.model("encoder"),
+        tiles=jobs.manifests("tiles"),
     output:
         table=RESULTS / "features/tiles.parquet",
         manifest=RESULTS / "jobs/tile_features/tiles.json",
@@ -109,29 +84,22 @@ rule tile_features:
         RESULTS / "logs/tile_features.log",
     conda:
         ENV
-    threads: THREADS
+    threads: study.threads
     resources:
-        **ON_GPU,
-        gpu=GPUS,
-        mem_mb=tile_embedding.memory,
-        runtime=tile_embedding.minutes,
-    params:
-        settings=tile_embedding.settings,
-        ticket=tile_embedding.ticket,
+        **jobs.on_gpu,
     script:
         "../workflow/scripts/features.py"
 
 
-fitting = study.jobs_of("style_space")
+jobs = study.jobs_of(style_space.STEP)
 
 
 rule style_space:
-    """Fit the style space on the real tiles."""
+    """Fit the style space on the real tiles, or take the pinned one."""
     input:
-        fitting.due,
         **REAL_TILES,
+        job=jobs.file,
         embedding=RESULTS / "jobs/tile_features/tiles.json",
-        pinned=fitting.sources("pinned"),
     output:
         space=RESULTS / "style_space.json",
         manifest=RESULTS / "jobs/style_space/study.json",
@@ -139,30 +107,23 @@ rule style_space:
         RESULTS / "logs/style_space.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=fitting.memory,
-        runtime=fitting.minutes,
-    params:
-        settings=fitting.settings,
-        ticket=fitting.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/style_space.py"
 
 
-scoring = study.jobs_of("distances")
+jobs = study.jobs_of(distances.STEP)
 
 
 rule distances:
     """Write a row of scores per image."""
     input:
-        scoring.due,
         **REAL_TILES,
         **SPACE,
-        measures=scoring.files("measures"),
-        features=scoring.files("features"),
+        job=jobs.file,
+        measures=jobs.outputs("measures"),
+        features=jobs.outputs("features"),
     output:
         metrics=RESULTS / "metrics.parquet",
         manifest=RESULTS / "jobs/distances/study.json",
@@ -170,28 +131,21 @@ rule distances:
         RESULTS / "logs/distances.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=scoring.memory,
-        runtime=scoring.minutes,
-    params:
-        settings=scoring.settings,
-        ticket=scoring.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/distances.py"
 
 
-checking = study.jobs_of("copy_check")
+jobs = study.jobs_of(copy_check.STEP)
 
 
 rule copy_check:
     """Look for copies of the training tiles among the images."""
     input:
-        checking.due,
-        images=checking.manifests("images"),
-        tiles=checking.manifests("tiles"),
+        job=jobs.file,
+        images=jobs.manifests("images"),
+        tiles=jobs.manifests("tiles"),
     output:
         copies=RESULTS / "copies.parquet",
         sheet=report(RESULTS / "copies.csv", category="Tables"),
@@ -200,31 +154,24 @@ rule copy_check:
         RESULTS / "logs/copy_check.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=checking.memory,
-        runtime=checking.minutes,
-    params:
-        settings=checking.settings,
-        ticket=checking.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/copy_check.py"
 
 
-aggregating = study.jobs_of("aggregate")
+jobs = study.jobs_of(aggregate.STEP)
 
 
 rule aggregate:
     """Compute CSCI, the style gap, means and comparisons."""
     input:
-        aggregating.due,
         **REAL_TILES,
         **SPACE,
+        job=jobs.file,
         metrics=RESULTS / "metrics.parquet",
-        measures=aggregating.files("measures"),
-        features=aggregating.files("features"),
+        measures=jobs.outputs("measures"),
+        features=jobs.outputs("features"),
         copies=RESULTS / "copies.parquet",
     output:
         [RESULTS / f"{name}.parquet" for name in TABLES],
@@ -234,14 +181,7 @@ rule aggregate:
         RESULTS / "logs/aggregate.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=aggregating.memory,
-        runtime=aggregating.minutes,
-    params:
-        settings=aggregating.settings,
-        ticket=aggregating.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/aggregate.py"

@@ -1,11 +1,12 @@
-ingesting = study.jobs_of("ingest")
+from azulejo.steps import align, collect, ingest, leak_check
+
+jobs = study.jobs_of(ingest.STEP)
 
 
 rule ingest:
     """Write the checked sheet as Parquet."""
     input:
-        ingesting.due,
-        sheet=ingesting.sources("sheet"),
+        job=jobs.file,
     output:
         annotations=RESULTS / "annotations.parquet",
         manifest=RESULTS / "jobs/ingest/sheet.json",
@@ -13,88 +14,61 @@ rule ingest:
         RESULTS / "logs/ingest.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=ingesting.memory,
-        runtime=ingesting.minutes,
-    params:
-        settings=ingesting.settings,
-        ticket=ingesting.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/ingest.py"
 
 
-references = study.jobs_of("align_reference")
+jobs = study.jobs_of(align.REFERENCE)
 
 
 rule align_reference:
-    """Rectify one reference and settle its group."""
+    """Cut one reference out of its photo, into tiles/, and settle its group."""
     input:
-        references.due,
-        unpack(references.models),
-        photos=references.sources("photos"),
+        job=jobs.file,
+        finder=jobs.model("finder"),
     output:
         manifest=RESULTS / "jobs/align_reference/{reference}.json",
     log:
         RESULTS / "logs/align_reference/{reference}.log",
-    wildcard_constraints:
-        reference=".+",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=references.memory,
-        runtime=references.minutes,
-    params:
-        settings=references.settings,
-        ticket=references.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/align.py"
 
 
-shards = study.jobs_of("align_tiles")
+jobs = study.jobs_of(align.TILES)
 
 
 rule align_tiles:
-    """Rectify one shard of the other tiles."""
+    """Cut one shard of the other tiles out of their photos, into tiles/."""
     input:
-        shards.due,
-        unpack(shards.models),
-        photos=shards.sources("photos"),
+        job=jobs.file,
+        finder=jobs.model("finder"),
     output:
         manifest=RESULTS / "jobs/align_tiles/{shard}.json",
     log:
         RESULTS / "logs/align_tiles/{shard}.log",
-    wildcard_constraints:
-        shard=".+",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=shards.memory,
-        runtime=shards.minutes,
-    params:
-        settings=shards.settings,
-        ticket=shards.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/align.py"
 
 
-collecting = study.jobs_of("collect")
+jobs = study.jobs_of(collect.STEP)
 
 
 rule collect:
     """Join the sheet with what alignment found."""
     input:
-        collecting.due,
+        job=jobs.file,
         annotations=RESULTS / "annotations.parquet",
-        tiles=collecting.manifests("tiles"),
+        tiles=jobs.manifests("tiles"),
     output:
         collection=RESULTS / "tiles.parquet",
         manifest=RESULTS / "jobs/collect/tiles.json",
@@ -102,41 +76,42 @@ rule collect:
         RESULTS / "logs/collect.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=collecting.memory,
-        runtime=collecting.minutes,
-    params:
-        settings=collecting.settings,
-        ticket=collecting.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/collect.py"
 
 
-leak_checking = study.jobs_of("leak_check")
+jobs = study.jobs_of(leak_check.STEP)
 
 
 rule leak_check:
-    """Fail if a training tile looks like a held-out one."""
+    """End the run if a held-out tile looks like a training tile."""
     input:
-        leak_checking.due,
-        tiles=leak_checking.manifests("tiles"),
+        job=jobs.file,
+        tiles=jobs.manifests("tiles"),
     output:
         manifest=RESULTS / "jobs/leak_check/tiles.json",
     log:
         RESULTS / "logs/leak_check.log",
     conda:
         ENV
-    threads: 1
     resources:
-        **ON_CPU,
-        gpu=0,
-        mem_mb=leak_checking.memory,
-        runtime=leak_checking.minutes,
-    params:
-        settings=leak_checking.settings,
-        ticket=leak_checking.ticket,
+        **jobs.on_cpu,
     script:
         "../workflow/scripts/leak_check.py"
+
+
+rule after_leak_check:
+    """Hold back a stale job that trains or draws until the leak check has passed. A new check reruns no other."""
+    input:
+        study.if_stale(RESULTS / "jobs/leak_check/tiles.json"),
+    output:
+        update(study.job_folder / "{job,(train_lora|train_network|generate|restore)/.+json}"),
+    log:
+        study.job_folder / "logs/{job}.log",
+    localrule: True
+    conda:
+        ENV
+    shell:
+        "touch {output:q} 2>{log:q}"

@@ -7,8 +7,6 @@ import yaml
 from packaging.requirements import Requirement
 from studies import ROOT
 
-from azulejo.files.modules import load_module
-from azulejo.study.experiments import find_experiments
 from azulejo.study.parsing import config_model
 
 
@@ -75,8 +73,7 @@ def test_null_on_the_command_line_removes_a_method(study):
 
 
 def test_every_key_is_explained():
-    sections = {name: load_module(path).Settings for name, path in find_experiments(ROOT).items()}
-    schema, manual = config_model(sections).model_json_schema(), (ROOT / "config/README.md").read_text()
+    schema, manual = config_model(ROOT).model_json_schema(), (ROOT / "config/README.md").read_text()
     keys = {key for model in (schema, *schema["$defs"].values()) for key in model["properties"]}
     assert not [key for key in keys if not any(f"{before}{key}{after}" in manual for before in "`." for after in "`.")]
 

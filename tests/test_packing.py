@@ -2,11 +2,14 @@
 
 import os
 import re
+from types import SimpleNamespace
 
 import pytest
 import warm
 from studies import ROOT, Folder
 
+from azulejo.cluster.site import Cluster
+from azulejo.steps import generate
 from azulejo.study.config import Compute
 from azulejo.study.job import Job
 from azulejo.study.packing import Packer, Part
@@ -36,9 +39,8 @@ def test_the_sd15_study_takes_twelve_gpu_jobs_and_a_large_one_many_of_half_an_ho
 @pytest.mark.parametrize(("device", "cores", "sizes"), [("gpu", 8, [12]), ("cpu", 2, [6, 6]), ("cpu", 64, [2] * 6)])
 def test_short_work_splits_only_to_fill_cores(tmp_path, monkeypatch, device, cores, sizes):
     monkeypatch.setattr("os.cpu_count", lambda: cores)
+    config = SimpleNamespace(compute=Compute(device=device, seconds_per_step=1), cluster=Cluster())
     parts = [Part(f"{number:02}", number, 45) for number in range(12)]
-    packed = Packer(tmp_path, Compute(device=device)).pack(
-        "generate", "study", parts, lambda name, _: Job("generate", name)
-    )
+    packed = Packer(config, {}).pack(generate.STEP, "study", parts, lambda name, _: Job(generate.STEP, name))
     assert [len(work) for _, work in packed] == sizes
     assert sorted(number for _, work in packed for number in work) == list(range(12))

@@ -14,8 +14,7 @@ from safetensors.torch import load_file
 from studies import POCKET, ROOT, SMALL, Folder, azulejo, jobs_in, rules, save_small_encoder
 
 from azulejo.files.png import read_png
-from azulejo.study.code import code_digest
-from azulejo.study.versions import RECORD
+from azulejo.versions import RELEASED, versioned_code
 
 FORMAT_1, FORMAT_2 = "2ac0d20", "f0451c8"
 # A released commit's own planner and steps, in one process to spare each job the import of torch.
@@ -24,12 +23,9 @@ COSTLY = ("lora/**/*.safetensors", "images/**/*.png", "tiles/*")
 
 
 def test_the_record_of_result_versions_is_up_to_date():
-    outdated = [
-        step
-        for step, own in json.loads(RECORD.read_text()).items()
-        if own["code"] != code_digest(f"azulejo.steps.{step}")
-    ]
-    assert not outdated, "see `python -m azulejo.study.versions --help`"
+    entries = {name: entry for name, entry in json.loads(RELEASED.read_text()).items() if name.startswith("azulejo.")}
+    outdated = [module for module, entry in entries.items() if entry["digest"] != versioned_code(module)]
+    assert not outdated, "see `python -m azulejo.versions --help`"
 
 
 def made_by(commit, top):

@@ -11,9 +11,11 @@ import runpy
 import sys
 import tempfile
 
-_PRELOADED = ["snakemake.cli", "snakemake.script", "azulejo.study.workflow", "azulejo.study.running", "pytest"]
+_PRELOADED = ["snakemake.cli", "snakemake.script", "azulejo.study.workflow", "azulejo.steps.running", "pytest"]
 _PRELOADED += [
-    f"azulejo.steps.{name}" for name in "try_models aggregate report ratings align restore figures copy_check".split()
+    f"azulejo.{name}"
+    for name in """steps.trial report.page report.experiment_figures report.gap_figure collection.finding.finder
+    diffusion.restoration metrics.requests metrics.calibration metrics.comparisons""".split()
 ]
 _PRELOADED += [
     "azulejo.metrics.semantic",

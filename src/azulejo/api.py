@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from os import PathLike
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -12,6 +11,7 @@ from numpy.typing import ArrayLike
 from azulejo.cli import options
 from azulejo.cli.models import Drawing
 from azulejo.errors import InputError
+from azulejo.files.paths import as_typed
 from azulejo.files.photos import read_photo
 from azulejo.files.png import Picture, read_png
 from azulejo.files.tables import read_parquet
@@ -24,7 +24,7 @@ class Study:
     """A results folder, or a state in its history."""
 
     def __init__(self, folder: str | PathLike[str]) -> None:
-        self.folder = Path(folder)
+        self.folder = as_typed(folder)
         if not (self.folder / "metrics.parquet").is_file():
             raise InputError(f"{folder} has no metrics.parquet; give the results folder of a finished run")
 
@@ -135,13 +135,13 @@ def _drawing(
     lora_scale: float = 1,
     size: int | None = None,
 ) -> Drawing:
-    folder = study.folder if isinstance(study, Study) else Path(study) if study else None
-    return Drawing(model, vae, Path(lora) if lora else None, lora_scale, size=size).with_study(folder, method)
+    folder = study.folder if isinstance(study, Study) else as_typed(study) if study else None
+    return Drawing(model, vae, as_typed(lora) if lora else None, lora_scale, size=size).with_study(folder, method)
 
 
 def _picture(given: Given) -> Picture:
     if isinstance(given, str | PathLike):
-        return read_photo(Path(given))
+        return read_photo(as_typed(given))
     picture = np.ascontiguousarray(given)
     if picture.dtype != np.uint8 or picture.ndim != 3 or picture.shape[2] != 3 or min(picture.shape[:2]) < 16:
         raise InputError(

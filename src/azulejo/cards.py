@@ -7,11 +7,14 @@ from dataclasses import dataclass
 from importlib.metadata import version
 
 import torch
+from torch.torch_version import TorchVersion
 
 # The oldest driver for each major version of CUDA.
 _DRIVERS = {"12": 525, "13": 580}
 # The compute capabilities that torch's build for CUDA 12.6 covers.
 _OLDER_BUILD = ((5, 0), (9, 0))
+# No later release has such a build.
+_LAST_OLDER_BUILD = {"torch": "2.14.1", "torchvision": "0.29.1"}
 
 
 @dataclass(frozen=True)
@@ -51,7 +54,10 @@ def _remedy(card: Card) -> str:
     if card.capability < _OLDER_BUILD[0]:
         return "no build of torch supports it any more"
     build = "cu126" if card.capability <= _OLDER_BUILD[1] else "cu130"
-    pins = " ".join(f"{name}=={version(name).partition('+')[0]}+{build}" for name in ("torch", "torchvision"))
+    releases = {name: version(name).partition("+")[0] for name in _LAST_OLDER_BUILD}
+    if build == "cu126" and TorchVersion(releases["torch"]) > _LAST_OLDER_BUILD["torch"]:
+        releases = _LAST_OLDER_BUILD
+    pins = " ".join(f"{name}=={release}+{build}" for name, release in releases.items())
     return f"install the build that can: pip install {pins} --extra-index-url https://download.pytorch.org/whl/{build}"
 
 

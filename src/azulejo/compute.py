@@ -73,15 +73,15 @@ def describe(device: torch.device) -> str:
     return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
 
 
-def working_dtype(device: torch.device, half_precision: bool) -> torch.dtype:
-    return torch.float16 if half_precision and device.type == "cuda" else torch.float32
+def release_memory() -> None:
+    """Free the models that are no longer in use, which cycles of references would keep alive."""
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
-def has_bfloat16(device: torch.device) -> bool:
-    """Whether the device computes in bfloat16 itself. Emulated, it is slower than single precision."""
-    if device.type == "cuda":
-        return torch.cuda.is_bf16_supported(including_emulation=False)
-    return device.type == "cpu" and torch.cpu._is_avx512_bf16_supported()
+def free_card_bytes(device: torch.device) -> int:
+    """What the driver calls free, and what torch has taken from it but is not using."""
+    return torch.cuda.mem_get_info(device)[0] + torch.cuda.memory_reserved(device) - torch.cuda.memory_allocated(device)
 
 
 class Batches:
@@ -99,8 +99,7 @@ class Batches:
                 if "out of memory" not in str(error) or self.size == 1:
                     raise
             self.size //= 2
-            gc.collect()
-            torch.cuda.empty_cache()
+            release_memory()
             print(f"Out of memory; going on with batches of {self.size}", flush=True)
 
     def over(self, items: Sequence[S], work: Callable[[Sequence[S]], Sequence[T]]) -> Iterator[T]:

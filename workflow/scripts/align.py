@@ -2,11 +2,5 @@ from this_job import job
 
 from azulejo.steps import align
 
-job.run(
-    align.run,
-    settings=job.settings,
-    photos=job.sources["photos"],
-    models=job.models,
-    results=job.results,
-    code=job.code,
-)
+# References have a rule of their own, with the same function and settings.
+job.run(align.TILES, photos=job.sources["photos"])

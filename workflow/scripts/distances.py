@@ -3,8 +3,7 @@ from this_job import job, snakemake
 from azulejo.steps import distances
 
 job.run(
-    distances.run,
-    settings=job.settings,
+    distances.STEP,
     real=snakemake.input,
     space=snakemake.input.space,
     measures=snakemake.input.measures,

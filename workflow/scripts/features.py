@@ -3,14 +3,10 @@ from this_job import job, snakemake
 from azulejo.steps import features
 
 job.show_progress()
+# The real tiles have a rule of their own, with the same function and settings.
 job.run(
-    features.run,
-    settings=job.settings,
+    features.OF_IMAGES,
     images=snakemake.input.get("images", []),
     tiles=snakemake.input.tiles,
-    models=job.models,
     table=snakemake.output.table,
-    results=job.results,
-    code=job.code,
-    machine=job.machine,
 )

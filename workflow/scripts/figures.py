@@ -3,13 +3,11 @@ from this_job import job, snakemake
 from azulejo.steps import figures
 
 job.run(
-    figures.run,
-    settings=job.settings,
+    figures.STEP,
     csci=snakemake.input.csci,
     style_gap=snakemake.input.style_gap,
     summary=snakemake.input.summary,
     real_values=snakemake.input.real_values,
     ranking=snakemake.input.ranking,
     space=snakemake.input.space,
-    folder=job.results / "figures",
 )

@@ -2,14 +2,12 @@ from this_job import job, snakemake
 
 from azulejo.steps import measures
 
+# The real tiles have a rule of their own, with the same function and settings.
 job.run(
-    measures.run,
-    settings=job.settings,
+    measures.OF_IMAGES,
     images=snakemake.input.get("images", []),
     tiles=snakemake.input.tiles,
     masks=job.sources["masks"],
     own=job.sources["own"],
     table=snakemake.output.table,
-    results=job.results,
-    code=job.code,
 )

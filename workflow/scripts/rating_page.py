@@ -3,11 +3,9 @@ from this_job import job, snakemake
 from azulejo.steps import rating_page
 
 job.run(
-    rating_page.run,
-    settings=job.settings,
+    rating_page.STEP,
     real=snakemake.input,
     metrics=snakemake.input.metrics,
     page=snakemake.output.page,
     key_sheet=snakemake.output.key,
-    results=job.results,
 )

@@ -3,8 +3,7 @@ from this_job import job, snakemake
 from azulejo.steps import style_space
 
 job.run(
-    style_space.run,
-    settings=job.settings,
+    style_space.STEP,
     real=snakemake.input,
     embedding=snakemake.input.embedding,
     pinned=job.sources.get("pinned"),

@@ -4,13 +4,9 @@ from azulejo.steps import try_models
 
 job.show_progress()
 job.run(
-    try_models.run,
-    settings=job.settings,
+    try_models.STEP,
     tiles=snakemake.input.tiles,
     embedding=snakemake.input.embedding,
     pinned=job.sources["pinned"],
     networks=job.sources["networks"],
-    models=job.models,
-    results=job.results,
-    machine=job.machine,
 )

@@ -14,7 +14,6 @@ from azulejo.cli import options
 from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.atomic import read_json, replacing
-from azulejo.files.manifest import read_manifest
 from azulejo.study.guards import keep_outside
 
 _MARK = b"azulejo export"
@@ -49,8 +48,8 @@ def export_results(results: Path, out: Path) -> None:
     record["config"].pop("cluster")
     texts = {paths.REPORT: page, paths.PROVENANCE: json.dumps(record, indent=1, ensure_ascii=False)}
     texts["config.yaml"] = yaml.safe_dump(record["config"], allow_unicode=True)
-    manifests = (read_manifest(path) for rule in _RULES for path in results.glob(f"jobs/{rule}/*.json"))
-    names = {name for manifest in manifests for name in manifest.files}
+    manifests = (read_json(path) for rule in _RULES for path in results.glob(f"jobs/{rule}/*.json"))
+    names = {name for manifest in manifests for name in manifest["files"]}
     names |= {normpath(f"report/{unquote(link)}") for link in _LINK.findall(page)}
     with (
         replacing(out) as scratch,

@@ -54,8 +54,10 @@ def draw_tiles(prompt: str, group: str, laying: str, seeds: range, drawing: Draw
         raise InputError("a LoRA strength needs a LoRA, and lies above 0 and at most at 4")
     if drawing.network and group not in SERVED_GROUPS:
         raise InputError(f"the symmetric UNet cannot draw the symmetry {group}; use {', '.join(SERVED_GROUPS)}")
+    options.require_plain(prompt)
+    options.require_whole(with_trigger(drawing.trigger, prompt), models := drawing.model_paths())
     with claim_device("auto") as device:
-        studio = load_studio(drawing.model_paths(), device, True, drawing.lora, drawing.lora_scale)
+        studio = load_studio(models, device, True, drawing.lora, drawing.lora_scale)
         size = (drawing.size or studio.native_size,) * 2
         reference = resize(_hinting_tile(drawing, group), size) if drawing.guides.control else None
         subject = Subject(with_trigger(drawing.trigger, prompt), size, group, laying, reference)

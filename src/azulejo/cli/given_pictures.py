@@ -1,6 +1,7 @@
 """The pictures that `azulejo score` is given: samples, a reference and real tiles, brought to one size."""
 
 import os
+import sys
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -15,6 +16,7 @@ from azulejo.collection.row import SET_ASIDE, Row
 from azulejo.collection.sheet import read_rows
 from azulejo.errors import InputError
 from azulejo.files.folders import photos_in
+from azulejo.files.generated import left_out, sort_out
 from azulejo.files.photos import KINDS, photo_size, read_photo
 from azulejo.files.png import Picture
 from azulejo.geometry import quads
@@ -33,7 +35,10 @@ def methods_of(sources: list[Path]) -> dict[Path, str]:
         below = path.relative_to(source).parts[:-1] if len(sources) == 1 else ()
         return Path(os.path.abspath(source if source.is_dir() else source.parent), *below[:1])
 
-    images = {path: folder_of(path, source) for source in sources for path in _images_in(source)}
+    images: dict[Path, Path] = {}
+    for source in sources:
+        found = {path: folder_of(path, source) for path in _images_in(source)}
+        images |= {path: found[path] for path in (_samples_among(found, source) if source.is_dir() else found)}
     folders = set(images.values())
 
     def name(folder: Path) -> str:
@@ -42,6 +47,14 @@ def methods_of(sources: list[Path]) -> dict[Path, str]:
 
     names = {folder: name(folder) for folder in folders}
     return {path: names[folder] for path, folder in images.items()}
+
+
+def _samples_among(methods: dict[Path, Path], source: Path) -> list[Path]:
+    """Of the pictures in a folder, each with its method. The others are named on the terminal."""
+    samples, others = sort_out(methods, source, methods.__getitem__)
+    for line in left_out(others):
+        print(line, file=sys.stderr)
+    return samples
 
 
 def real_rows(source: Path) -> list[Row]:

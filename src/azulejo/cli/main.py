@@ -1,6 +1,8 @@
 """The commands and their options. Each imports its work when it runs, so that help is instant."""
 
 import sys
+from collections.abc import Callable
+from functools import wraps
 from pathlib import Path
 from typing import Annotated
 
@@ -8,6 +10,7 @@ import typer
 
 import azulejo
 from azulejo.errors import InputError
+from azulejo.files.paths import as_typed
 from azulejo.process import tune_for_torch
 
 app = typer.Typer(
@@ -25,6 +28,21 @@ Lora = Annotated[Path | None, typer.Option(help="An adapter in safetensors; with
 Study = Annotated[Path | None, typer.Option(help="A results folder, whose model, LoRA and sampling are used.")]
 
 
+def command(function: Callable[..., None]) -> Callable[..., None]:
+    """A command whose paths may have `~` and variables, which a shell leaves as they are in `--out=~/tiles`."""
+
+    def expanded(value: object) -> object:
+        if isinstance(value, list):
+            return list(map(expanded, value))
+        return as_typed(value) if isinstance(value, Path) else value
+
+    @wraps(function)
+    def with_paths_as_typed(**given: object) -> None:
+        function(**{name: expanded(value) for name, value in given.items()})
+
+    return app.command()(with_paths_as_typed)
+
+
 def _print_version(asked: bool) -> None:
     if asked:
         print(f"azulejo {azulejo.__version__}")
@@ -40,7 +58,7 @@ def _options(
     """Tools around the azulejo workflow."""
 
 
-@app.command()
+@command
 def init(folder: Path) -> None:
     """Make a study folder in which `snakemake` runs."""
     from azulejo.cli.init import make_study
@@ -48,7 +66,7 @@ def init(folder: Path) -> None:
     make_study(folder)
 
 
-@app.command()
+@command
 def upgrade(folder: Path) -> None:
     """Bring a study folder's workflow up to this release. Its config, data and results stay."""
     from azulejo.cli.upgrade import upgrade_study
@@ -56,7 +74,7 @@ def upgrade(folder: Path) -> None:
     upgrade_study(folder)
 
 
-@app.command()
+@command
 def clean(
     results: Path,
     delete: Annotated[bool, typer.Option("--delete", help="Remove what is listed.")] = False,
@@ -68,7 +86,7 @@ def clean(
     clean_results(results, delete, history)
 
 
-@app.command()
+@command
 def check(
     sheet: Path,
     quick: Annotated[
@@ -81,7 +99,7 @@ def check(
     raise typer.Exit(check_sheet(sheet, quick))
 
 
-@app.command()
+@command
 def align(
     photos: Annotated[list[Path], typer.Argument(help="Photos, folders, sheets or exports.")],
     out: Out,
@@ -97,7 +115,7 @@ def align(
     raise typer.Exit(align_photos(photos, out, whole, size, finder))
 
 
-@app.command()
+@command
 def review(
     sheet: Annotated[Path, typer.Argument(help="A CSV sheet, or the folder that `align` wrote.")],
     port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback; any free one if not given.")] = 0,
@@ -108,7 +126,7 @@ def review(
     review_sheet(sheet, port)
 
 
-@app.command()
+@command
 def score(
     images: Annotated[list[Path], typer.Argument(help="Images or folders. A folder's name is its images' method.")],
     out: Out,
@@ -130,7 +148,7 @@ def score(
     score_images(images, reference, real, out, space, symmetry, laying, text2img, encoder)
 
 
-@app.command()
+@command
 def compare(
     a: Annotated[Path, typer.Argument(help="A results folder, or a state in its history/.")],
     b: Annotated[Path, typer.Argument(help="Another. Differences are B minus A.")],
@@ -144,7 +162,7 @@ def compare(
     compare_runs(a, b, out, space, encoder)
 
 
-@app.command()
+@command
 def restore(
     tile: Path,
     out: Out,
@@ -169,7 +187,7 @@ def restore(
     )
 
 
-@app.command()
+@command
 def generate(
     prompt: str,
     out: Out,
@@ -193,7 +211,7 @@ def generate(
     generate_tiles(prompt, out, symmetry, laying, range(seed, seed + samples), drawing)
 
 
-@app.command()
+@command
 def wall(
     tile: Path,
     out: Annotated[Path, typer.Option(help="A .png or a .pdf.")],
@@ -213,7 +231,7 @@ def wall(
     lay_wall(tile, out, rows, columns, laying, tile_mm, grout_mm, grout_colour, dpi)
 
 
-@app.command()
+@command
 def export(results: Path, out: Annotated[Path, typer.Option(help="A .zip.")]) -> None:
     """Pack the report, figures, tables, config and provenance for an examiner."""
     from azulejo.cli.export import export_results

@@ -117,7 +117,7 @@ class _FinishedStudy:
     def found(self, text: str) -> str:
         """A model of the config, as a path from here or as a hub id at the study's commit."""
         for folder in self.folders:
-            if (path := folder / Path(text).expanduser()).exists():
+            if (path := folder / paths.as_typed(text)).exists():
                 return str(path)
         repository = text.partition("@")[0]
         if len(self.commits.get(repository, "")) != 40:
@@ -126,4 +126,4 @@ class _FinishedStudy:
 
     def _is_at(self, text: str, name: str) -> bool:
         wanted = (self.results / name).resolve()
-        return any((folder / Path(text).expanduser()).resolve() == wanted for folder in self.folders)
+        return any((folder / paths.as_typed(text)).resolve() == wanted for folder in self.folders)

@@ -1,10 +1,12 @@
 """Turning the options that several commands share into what the package takes."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from azulejo.collection.words import VALUES, plain
+from azulejo.diffusion.prompts import cut_prompts, plain_prompt
 from azulejo.errors import InputError
+from azulejo.files.paths import as_typed
 from azulejo.geometry.square import GROUPS, needs_square
 
 
@@ -14,6 +16,19 @@ def word(column: str, given: str) -> str:
             f"--{column} '{given}' is unknown; use one of {', '.join(dict.fromkeys(VALUES[column].values()))}"
         )
     return VALUES[column].get(plain(given), "")
+
+
+def require_plain(prompt: str) -> None:
+    try:
+        plain_prompt(prompt)
+    except ValueError as error:
+        raise InputError(f"the prompt: {error}") from None
+
+
+def require_whole(prompt: str, models: Mapping[str, Path]) -> None:
+    """A symmetric UNet reads any number of words, and a backbone's text encoder does not."""
+    if "backbone" in models and (cut := cut_prompts([prompt], models.get("layout", models["backbone"]))):
+        raise InputError(f"the prompt is too long: {cut[prompt]}; shorten it")
 
 
 def require_fit(symmetry: str, laying: str, shape: tuple[int, ...]) -> None:
@@ -39,4 +54,4 @@ def model_folder(name: str, kind: str) -> Path:
     from azulejo.files.hub import download
 
     repository, _, revision = name.partition("@")
-    return Path(name) if Path(name).exists() else download(repository, revision or None, kind)
+    return path if (path := as_typed(name)).exists() else download(repository, revision or None, kind)

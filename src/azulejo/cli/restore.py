@@ -61,15 +61,17 @@ def sound_copies(copies: Sequence[Picture], shape: tuple[int, ...]) -> list[tupl
 
 def inventor(prompt: str, seed: int, drawing: Drawing) -> Invent:
     """It loads the model only if some loss has nothing to be copied from."""
+    options.require_plain(prompt)
 
     def invent(picture: Picture, unknown: Mask) -> Picture:
         from azulejo.compute import claim_device
         from azulejo.diffusion.inpainting import inpaint
         from azulejo.steps.loading import adapted_backbone
 
+        words, models = with_trigger(drawing.trigger, prompt), drawing.model_paths()
+        options.require_whole(words, models)
         with claim_device("auto") as device:
-            words = with_trigger(drawing.trigger, prompt)
-            backbone = adapted_backbone(drawing.model_paths(), device, True, drawing.lora, drawing.lora_scale)
+            backbone = adapted_backbone(models, device, True, drawing.lora, drawing.lora_scale)
             return inpaint(backbone, words, drawing.sampling, drawing.size, seed, picture, unknown)
 
     return invent

@@ -17,8 +17,8 @@ from azulejo.geometry import tolerant
 from azulejo.geometry.laying import default_laying
 from azulejo.metrics.distances import add_distances
 from azulejo.metrics.outside import at_common_size
+from azulejo.metrics.requests import Request, measure_all
 from azulejo.metrics.space import Space, fit_space, load_space
-from azulejo.steps.measures import Request, measure_all
 
 # Stands in the `reference` column where there is none.
 _REAL = "the given tiles"

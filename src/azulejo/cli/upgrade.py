@@ -7,9 +7,8 @@ from azulejo.cli.init import INSTALLED, TEMPLATE, install, is_workflow, template
 from azulejo.errors import InputError
 from azulejo.files import digest
 from azulejo.files.atomic import read_json, write_bytes
+from azulejo.migrations import first_installed_files
 
-# A study folder of format 1 does not say what was installed in it.
-_FORMAT_1_FILES = Path(__file__).with_name("format_1_files.json")
 # The user's from the start, like all configs and data, but a folder of an earlier release may lack them.
 _ADDITIONS = ("config/", "data/symmetric_unet/")
 
@@ -19,7 +18,7 @@ def upgrade_study(folder: Path) -> None:
         raise InputError(f"{folder} is no study folder: it has no Snakefile and config/config.yaml")
     if (folder / "src/azulejo").is_dir():
         raise InputError(f"{folder} is a checkout of azulejo; pull it, and its results are taken over by the next run")
-    installed = read_json(folder / INSTALLED if (folder / INSTALLED).exists() else _FORMAT_1_FILES)
+    installed = read_json(folder / INSTALLED) if (folder / INSTALLED).exists() else first_installed_files()
     released = {name: digest.of_file(TEMPLATE / name) for name in template_files() if is_workflow(name)}
     present = {name: digest.of_file(folder / name) for name in installed | released if (folder / name).is_file()}
     # A file that this release has not changed stays as the user has it.

@@ -128,7 +128,7 @@ def parse_corners(text: str) -> Corners:
 
 def locate(folder: Path, text: str) -> Path:
     """The file, also where Windows or macOS wrote its name with other slashes, case or accents."""
-    given = Path(os.path.expanduser(text.replace("\\", "/").replace("\0", "")))
+    given = Path(os.path.expandvars(os.path.expanduser(text.replace("\\", "/").replace("\0", ""))))
     if os.path.exists(folder / given):
         return folder / given
     found = folder

@@ -48,7 +48,7 @@ class Inventory:
         entry = self.photo(path)
         if "plain_mask" not in entry:
             entry["plain_mask"], self.changed = masks.is_white_on_black(path), True
-        # Format 1 took any other mask for what it is not, and its results must not be taken over.
+        # A mask of coloured or transparent marks is read in another way, which is part of what it is.
         return str(entry["hash"]) + "-marks" * (not entry["plain_mask"])
 
     def check_once(self, path: Path, against: str, check: Callable[[], None]) -> None:

@@ -35,12 +35,19 @@ def lookalikes(
             for first, second, likeness in copies_between(
                 ones, others, view, _NEAR_IN_OUTLINE if recoloured else _NEAR
             ):
-                designs, is_leak = [tiles[first][1], tiles[second][1]], likeness >= SAME_DESIGN and not recoloured
+                designs = [tiles[first][1], tiles[second][1]]
+                looks_the_same, overruled = likeness >= SAME_DESIGN and not recoloured, frozenset(designs) in differ
                 message = (
-                    f"{_SIDES[sides[0]]} tile '{first}' {'looks like' if is_leak else 'is a near match of'}"
-                    f" {_SIDES[sides[1]]} tile '{second}'{', colours aside' * recoloured} (likeness {likeness:.2f});"
-                    f" set its design to '{designs[1]}', or add {designs} to distinct_designs if they do differ"
+                    f"{_SIDES[sides[0]]} tile '{first}' {'looks like' if looks_the_same else 'is a near match of'}"
+                    f" {_SIDES[sides[1]]} tile '{second}'{', colours aside' if recoloured else ''}"
+                    f" (likeness {likeness:.2f}); "
                 )
-                if frozenset(designs) not in differ:
-                    found.append(Lookalike(first, second, round(likeness, 3), is_leak, message))
-    return list({one.first: one for one in sorted(found, key=lambda one: (one.is_leak, one.likeness))}.values())[::-1]
+                if overruled:
+                    message += "distinct_designs says that they differ"
+                else:
+                    message += (
+                        f"set its design to '{designs[1]}', or add {designs} to distinct_designs if they do differ"
+                    )
+                found.append(Lookalike(first, second, round(likeness, 3), looks_the_same and not overruled, message))
+    found.sort(key=lambda pair: (pair.is_leak, pair.likeness))
+    return list({pair.first: pair for pair in found}.values())[::-1]

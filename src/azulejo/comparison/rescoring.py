@@ -13,9 +13,9 @@ from azulejo.files.masks import Mask
 from azulejo.files.paths import slug
 from azulejo.files.png import Picture
 from azulejo.metrics.outside import at_common_size
+from azulejo.metrics.requests import Request, measure_all
 from azulejo.metrics.space import Space
-from azulejo.steps.measures import Request, measure_all
-from azulejo.study.versions import result_version
+from azulejo.versions import result_version
 
 Embed = Callable[[Sequence[str], Callable[[str], Picture]], list[dict[str, Any]]]
 

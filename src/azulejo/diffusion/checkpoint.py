@@ -1,6 +1,7 @@
 """Training state that survives a kill."""
 
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -12,7 +13,8 @@ from azulejo.files.atomic import replacing
 class Checkpoint:
     """One file of state. `key` names the data and settings; state under another key is ignored."""
 
-    def __init__(self, path: Path, key: str, every_seconds: float) -> None:
+    def __init__(self, path: Path, key: str, every_seconds: float, on_save: Callable[[], None] | None = None) -> None:
+        self.on_save = on_save
         self.path = path
         self.key = key
         self.every_seconds = every_seconds
@@ -30,4 +32,6 @@ class Checkpoint:
     def save(self, **state: Any) -> None:
         with replacing(self.path) as scratch:
             torch.save({"key": self.key, **state}, scratch)
+        if self.on_save:
+            self.on_save()
         self.saved_at = time.monotonic()

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import torch
 from torch import Tensor
 
-from azulejo.compute import Batches
+from azulejo.compute import Batches, free_card_bytes
 from azulejo.diffusion.hints import HINTS
 from azulejo.diffusion.models import Backbone
 from azulejo.diffusion.sampler import noise_levels, sample, schedule
@@ -85,7 +85,7 @@ class Generator:
         values = width * height // self.backbone.factor**2 * self.backbone.unet.config.block_out_channels[0]
         if self.backbone.device.type == "cuda":
             per_image = values * _BYTES_PER_VALUE * self.backbone.unet.dtype.itemsize // 2
-            images = torch.cuda.mem_get_info(self.backbone.device)[0] // 2 // per_image
+            images = free_card_bytes(self.backbone.device) // 2 // per_image
         else:
             enough = self.backbone.unet.num_parameters() // _WEIGHTS_PER_VALUE
             images = max(_VALUES_PER_THREAD * torch.get_num_threads(), enough) // values

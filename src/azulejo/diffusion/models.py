@@ -2,6 +2,7 @@
 
 import tempfile
 import zipfile
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -46,8 +47,8 @@ class Backbone:
 
     def place(self, device: torch.device, dtype: torch.dtype = torch.float32) -> "Backbone":
         """Only the UNet takes `dtype`: in half precision a VAE can overflow and give black images."""
-        _place(self.unet, device, dtype)
-        _place(self.vae, device, torch.float32)
+        on_device(self.unet, device, dtype)
+        on_device(self.vae, device, torch.float32)
         self.text_encoder.to(device)
         self.folded.clear()
         return self
@@ -103,10 +104,20 @@ def load_backbone(path: Path, layout: Path | None = None, vae_path: Path | None 
             f"the VAE {vae_path or path} has {vae.config.latent_channels} latent channels and the UNet takes"
             f" {unet.config.in_channels}; name a VAE made for this backbone"
         )
-    for block in vae.decoder.up_blocks[:-1]:
-        block.upsamplers[0] = fold_upsampler(block.upsamplers[0])
+    fold_decoder(vae)
     tokenizer = CLIPTokenizer.from_pretrained(layout / "tokenizer", local_files_only=True)
     return Backbone(unet, vae, text_encoder, tokenizer, read_json(layout / "scheduler/scheduler_config.json"))
+
+
+def load_by_role(models: Mapping[str, Path]) -> Backbone:
+    """`models` has the `backbone` and, if there are any, the `layout` of a checkpoint file and another `vae`."""
+    return load_backbone(models["backbone"], models.get("layout"), models.get("vae"))
+
+
+def fold_decoder(vae: Any) -> None:
+    """Make the VAE's upsamplers quicker, with the same result."""
+    for block in vae.decoder.up_blocks[:-1]:
+        block.upsamplers[0] = fold_upsampler(block.upsamplers[0])
 
 
 def load_vae(path: Path, layout: Path | None = None) -> Any:
@@ -134,10 +145,10 @@ def load_controlnet(path: Path, backbone: Backbone) -> Any:
     for key in ("block_out_channels", "cross_attention_dim"):
         if network.config[key] != backbone.unet.config[key]:
             raise InputError(f"the ControlNet {path} was made for another backbone: its {key} differs")
-    return _place(network.eval(), backbone.device, backbone.unet.dtype)
+    return on_device(network.eval(), backbone.device, backbone.unet.dtype)
 
 
-def _place(network: Any, device: torch.device, dtype: torch.dtype) -> Any:
+def on_device(network: Any, device: torch.device, dtype: torch.dtype) -> Any:
     """Through torch's own `to`: diffusers' warns about every cast."""
     return torch.nn.Module.to(network, device, dtype).to(memory_format=torch.channels_last)
 

@@ -31,10 +31,6 @@ class Priors(Stages):
         self.reference: Tensor | None = None
         self.estimate: Tensor | None = None
 
-    @property
-    def only_in_latents(self) -> bool:
-        return isinstance(self.projection, InLatents) and not self.projection.fades_seams
-
     def encoder(self, features: Tensor) -> Tensor:
         """Edges enter beside the noisy latents, through the same first convolution."""
         source = self.estimate if self.reference is None else self.reference

@@ -11,9 +11,9 @@ from azulejo.collection.row import HELD_OUT
 from azulejo.errors import InputError
 from azulejo.report import labels, sections, tables
 from azulejo.strict import Strict
-from azulejo.study.config import Label, Lora
-from azulejo.study.experiments import Design, lora_method, main_domain, plain_method
-from azulejo.study.plan import TASKS, Plan
+from azulejo.study.config import TASKS, Label, Lora
+from azulejo.study.experiments import Design, lora_method, plain_method
+from azulejo.study.plan import Plan
 from azulejo.study.tiles import one_per_design
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Settings(Strict):
 
 
 def plan(study: Plan, settings: Settings) -> Design:
-    domain = main_domain(study)
+    domain = study.config.main_domain
     narrow, wide = (Lora(domain=domain, motifs=own) for own in (settings.narrow, settings.narrow + settings.added))
     if study.adapters.rows_for(narrow) == study.adapters.rows_for(wide):
         raise InputError(

@@ -36,6 +36,12 @@ def link(source: Path, path: Path) -> Path:
     return path
 
 
+def copy(source: Path, path: Path) -> Path:
+    with replacing(path) as scratch:
+        shutil.copyfile(source, scratch)
+    return path
+
+
 def write_bytes(path: Path, content: bytes) -> Path:
     with replacing(path) as scratch:
         scratch.write_bytes(content)

@@ -1,75 +1,127 @@
-"""Costly results, kept under a digest of all that decides them. The documented paths are links to the current ones."""
+"""The store: every costly result, under a key that is a digest of all that decides it.
 
-from collections.abc import Iterable
+A key reads `KIND/DIGEST`, and names a folder. The documented paths hold copies, so no edit of one reaches it.
+"""
+
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
-from azulejo.files import digest
-from azulejo.files.atomic import link
-from azulejo.files.manifest import Manifest, find_manifest, listing
-from azulejo.files.png import intact_settings
+from azulejo.files import digest, paths
+from azulejo.files.atomic import copy, read_json, write_json
 
 FOLDER = "store"
-_SEAL = "manifest.json"
+# The state of an unfinished training, in the folder of its entry.
+CHECKPOINT = "checkpoint.pt"
+# This file in an entry, or in a state of the history, tells `azulejo clean` that a config names something in there.
+PIN_MARK = ".pinned"
+_SEAL, _EARLIER_JOBS = "seal.json", ".jobs.json"
+
+
+@dataclass
+class Seal:
+    """Written last into an entry, which counts from then on."""
+
+    # The hash of each file, by name.
+    files: dict[str, str]
+    data: dict[str, Any] = field(default_factory=dict)
+    # The device, date, time and packages of each job that worked on it. There are several if it was resumed.
+    made_by: list[dict[str, Any]] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Entry:
+    folder: Path
+    seal: Seal
+
+    def show(self, name: str, path: Path) -> Path:
+        """Put a copy of one of its files at a documented path, unless that has the same content already."""
+        if not _has_hash(path, self.seal.files[name]):
+            copy(self.folder / name, path)
+        return path
+
+    def show_all(self, folder: Path) -> list[Path]:
+        return [self.show(name, folder / name) for name in self.seal.files]
+
+    def save_seal(self) -> None:
+        write_json(self.folder / _SEAL, asdict(self.seal))
 
 
 class Store:
-    def __init__(self, results: Path) -> None:
-        self.folder = results / FOLDER
+    def __init__(self, results: Path, describe_job: Callable[[], dict[str, Any]] = dict) -> None:
+        self.folder, self.describe_job = results / FOLDER, describe_job
+        # The seals of the entries that this job found or made, by key.
+        self.used: dict[str, Seal] = {}
+        self.has_saved_work = False
+        self._earlier_jobs: list[dict[str, Any]] = []
 
-    def image(self, stamp: str) -> Path:
-        return self.folder / "images" / stamp[:2] / f"{stamp}.png"
+    def cached(self, key: str, make: Callable[[Path], dict[str, Any] | None]) -> Entry:
+        """The entry with this key. If there is none, `make` writes its files into a folder, and returns its data."""
+        if entry := self.find(key):
+            return entry
+        folder = self.folder / key
+        if (folder / _EARLIER_JOBS).exists():
+            self._earlier_jobs = read_json(folder / _EARLIER_JOBS)
+        data = make(folder) or {}
+        files = [file for file in sorted(folder.glob("[!.]*")) if file.name not in (_SEAL, CHECKPOINT)]
+        entry = Entry(folder, Seal({file.name: digest.of_file(file) for file in files}, data, self._jobs_so_far()))
+        entry.save_seal()
+        for name in (CHECKPOINT, _EARLIER_JOBS):
+            (folder / name).unlink(missing_ok=True)
+        self.used[key], self.has_saved_work = entry.seal, True
+        return entry
 
-    def keep_image(self, path: Path) -> dict[str, Any]:
-        """Take in a drawn image, if it is intact, and return its settings."""
-        settings = intact_settings(path)
-        if "stamp" in settings:
-            kept = self.image(settings["stamp"])
-            if not (kept.exists() and (kept.samefile(path) or intact_settings(kept))):
-                link(path, kept)
-        return settings
+    def find(self, key: str) -> Entry | None:
+        """The entry, if it still holds the files that it was sealed with."""
+        entry = self.sealed(key)
+        if entry is None or not all(_has_hash(entry.folder / name, sha) for name, sha in entry.seal.files.items()):
+            return None
+        self.used[key] = entry.seal
+        return entry
 
-    def show_image(self, stamp: str, path: Path) -> dict[str, Any]:
-        """Put the image with this stamp at `path`, and return its settings; empty if it is yet to be drawn."""
-        if (shown := self.keep_image(path)).get("stamp") == stamp:
-            return shown
-        if settings := intact_settings(self.image(stamp)):
-            link(self.image(stamp), path)
-        return settings
+    def sealed(self, key: str) -> Entry | None:
+        """The entry as its seal describes it. This is quick, as its files are not read."""
+        try:
+            return Entry(self.folder / key, Seal(**read_json(self.folder / key / _SEAL)))
+        except (OSError, ValueError, TypeError):
+            return None
 
-    def alignment(self, key: str) -> Path:
-        """An outdated alignment's manifest. With it, a dry run can tell what going back to those tiles would cost."""
-        return self.folder / "alignments" / f"{key}.json"
+    def entries(self, kind: str = "*") -> Iterator[tuple[str, Entry]]:
+        """The sealed entries of one kind, or of all, with their keys."""
+        for seal in sorted(self.folder.glob(f"{kind}/*/{_SEAL}")):
+            key = seal.parent.relative_to(self.folder).as_posix()
+            if entry := self.sealed(key):
+                yield key, entry
 
-    def bundle(self, kind: str, stamp: str) -> "Bundle":
-        return Bundle(self.folder / kind / stamp)
+    def note_checkpoint(self, key: str) -> None:
+        """Record this job beside an unfinished entry, for the seal that a later job may write."""
+        write_json(self.folder / key / _EARLIER_JOBS, self._jobs_so_far())
+        self.has_saved_work = True
 
-    def bundles(self, kind: str) -> list["Bundle"]:
-        return [Bundle(folder) for folder in sorted(self.folder.glob(f"{kind}/*"))]
+    def restock(self, key: str, seal: Seal, copies: dict[str, Path]) -> None:
+        """Rebuild a missing entry from `copies`, which are files by their hash, if they are all there and intact."""
+        folder = self.folder / key
+        if not (folder / _SEAL).exists() and all(_has_hash(copies.get(sha), sha) for sha in seal.files.values()):
+            for name, sha in seal.files.items():
+                copy(copies[sha], folder / name)
+            Entry(folder, seal).save_seal()
+
+    def _jobs_so_far(self) -> list[dict[str, Any]]:
+        return [*self._earlier_jobs, self.describe_job()]
 
 
-class Bundle:
-    """A folder of files that belong together, such as an adapter's. It counts once it is sealed."""
+def mark_as_pinned(path: Path) -> None:
+    """If the path lies in the store or the history of any results folder, keep it from being cleaned away."""
+    parts = path.resolve().parts
+    for at, part in enumerate(parts):
+        depth = {FOLDER: 3, paths.HISTORY: 2}.get(part)
+        if depth and Path(*parts[:at], paths.CLAIM).exists():
+            # Someone else's results may be read-only.
+            with suppress(OSError):
+                Path(*parts[: at + depth], PIN_MARK).touch()
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
 
-    def seal(self, files: Iterable[Path], data: dict[str, Any] | None = None) -> None:
-        """Take in these files, from wherever they lie."""
-        kept = [link(file, self.folder / file.name) for file in files]
-        Manifest(listing(kept, self.folder), data or {}).save(self.folder / _SEAL)
-
-    def sealed(self) -> Manifest | None:
-        """What it held when it was sealed."""
-        return find_manifest(self.folder / _SEAL)
-
-    def intact(self) -> Manifest | None:
-        """The same, if it still holds that."""
-        seal = self.sealed()
-        files = {self.folder / name: content for name, (content, _) in seal.files.items()} if seal else {}
-        return seal if all(file.is_file() and digest.of_file(file) == own for file, own in files.items()) else None
-
-    def show(self, folder: Path) -> list[Path]:
-        seal = self.sealed()
-        assert seal is not None
-        return [link(self.folder / name, folder / name) for name in seal.files]
+def _has_hash(file: Path | None, sha: str) -> bool:
+    return file is not None and file.is_file() and digest.of_file(file) == sha

@@ -1,14 +1,15 @@
 """The two kinds of weights that a study trains, and where each lies in the results."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import Any
 
 
 @dataclass(frozen=True)
 class WeightsKind:
     noun: str
-    # The key of the config that lists them, and the rule that trains them.
+    # The key of the config that lists them.
     section: str
-    rule: str
     # The role of the model that they are trained from.
     model_role: str
     top_folder: str
@@ -24,9 +25,10 @@ class WeightsKind:
 
 
 _ADAPTER_FILES = ("adapter.safetensors", "adapter.kohya.safetensors", "loss.json")
-LORA = WeightsKind("LoRA", "loras", "train_lora", "backbone", "lora", _ADAPTER_FILES)
-NETWORK = WeightsKind(
-    "network", "networks", "train_network", "symmetric", "networks", ("network.safetensors", "loss.json")
-)
+LORA = WeightsKind("LoRA", "loras", "backbone", "lora", _ADAPTER_FILES)
+NETWORK = WeightsKind("network", "networks", "symmetric", "networks", ("network.safetensors", "loss.json"))
 KINDS = (LORA, NETWORK)
-TRAINING_RULES = tuple(kind.rule for kind in KINDS)
+
+
+def kind_of(training_record: Mapping[str, Any]) -> WeightsKind:
+    return NETWORK if "vocabulary" in training_record else LORA

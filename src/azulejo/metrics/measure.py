@@ -16,6 +16,9 @@ def measure(
 
     With `any_axis`, a diagonal picture is judged on the better of its two axes.
     """
+    if laying == "rotate" and image.picture.shape[0] != image.picture.shape[1]:
+        # Only a square can be laid in quarter turns, so this picture has no such seam.
+        laying = "none"
     indices = structure.symmetry_indices(image.luma)
     if any_axis and class_of(group) == "diagonal":
         group = max(groups_for("diagonal"), key=lambda axis: indices[axis])

@@ -28,7 +28,7 @@ _CAUTIONS = {
 
 
 @dataclass
-class Study:
+class ReportContent:
     tables: dict[str, pd.DataFrame]
     # The rows of `metrics` that the galleries show.
     pictured: pd.DataFrame
@@ -42,8 +42,14 @@ class Study:
     # The references that a symmetric UNet cannot draw, each with the reason.
     unserved: dict[str, str]
 
+    @property
+    def knows_all_training(self) -> bool:
+        """Whether no method has weights or images from elsewhere."""
+        from_elsewhere = [lora["tiles"] is None for lora in self.settings["loras"].values()]
+        return not any([*from_elsewhere, *(method["folder"] for method in self.settings["methods"])])
 
-def write_report(study: Study, results: Path) -> list[Path]:
+
+def write_report(study: ReportContent, results: Path) -> list[Path]:
     metrics, tiles, look = study.tables["metrics"], study.tables["tiles"].set_index("id"), study.look
     shown = {name: tables.labelled(own, look.names) for name, own in study_tables(study.tables).items()}
     sections = [own | {"tables": [tables.labelled(one, look.names) for one in own["tables"]]} for own in study.sections]
@@ -94,7 +100,7 @@ def write_report(study: Study, results: Path) -> list[Path]:
     return [*files, page]
 
 
-def _notes(study: Study, tiles: pd.DataFrame) -> list[str]:
+def _notes(study: ReportContent, tiles: pd.DataFrame) -> list[str]:
     """What a reader must know before quoting a number."""
     metrics, csci, notes = study.tables["metrics"], study.tables["csci"], list(filter(None, [study.look.hint_remark]))
     for name, lora in study.settings["loras"].items():

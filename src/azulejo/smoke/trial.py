@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from azulejo.compute import Batches
+from azulejo.compute import Batches, release_memory
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.inpainting import inpaint
 from azulejo.diffusion.models import Backbone, load_controlnet
@@ -48,8 +48,7 @@ class Trial:
         wanted = dict.fromkeys(one for setup in setups for one in (setup, *_without_each_guide(setup).values()))
         wanted |= dict.fromkeys(one for setup in setups if setup.adapter for one in _with_and_without_lora(setup))
         for setup in sorted(wanted, key=lambda one: (str(one.adapter), one.scale)):
-            generator = self._generator(setup)
-            self.drawn[setup] = list(generator.draw_all(_SEEDS))
+            self.drawn[setup] = list(self._generator(setup).draw_all(_SEEDS))
             print(f"Drew {len(self.drawn)} of {len(wanted)} sets", flush=True)
 
     def judge(self, name: str, setup: Setup) -> Iterator[Finding]:
@@ -95,6 +94,7 @@ class Trial:
     def backbone(self, adapter: Path | None = None, scale: float = 1) -> Backbone:
         if (adapter, scale) not in self.loaded:
             self.loaded.clear()
+            release_memory()
             self.loaded[adapter, scale] = self.load(adapter, scale)
         return self.loaded[adapter, scale]
 

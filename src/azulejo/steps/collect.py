@@ -6,14 +6,15 @@ import pandas as pd
 
 from azulejo.files.tables import read_parquet, write_parquet
 from azulejo.geometry.laying import default_laying
-from azulejo.steps.contract import Done
+from azulejo.steps.contract import Done, Step, Workspace
 from azulejo.steps.ingest import as_cell
 from azulejo.steps.tile import read_tiles
+from azulejo.strict import Strict
 
 _COLUMNS = ["confidence", "contradiction", "corners", "group", "image", "set_aside", "size"]
 
 
-def run(annotations: Path, tiles: list[Path], collection: Path) -> Done:
+def run(settings: Strict, work: Workspace, annotations: Path, tiles: list[Path], collection: Path) -> Done:
     aligned = read_tiles(tiles)
     found = pd.DataFrame(map(vars, aligned.values()), list(aligned), _COLUMNS)
     found[["width", "height"]] = found.pop("size").to_list()
@@ -25,3 +26,6 @@ def run(annotations: Path, tiles: list[Path], collection: Path) -> Done:
         for row in table.itertuples()
     ]
     return Done([write_parquet(collection, table)])
+
+
+STEP = Step("collect", run)

@@ -7,14 +7,20 @@ import pandas as pd
 from azulejo.files.png import read_png
 from azulejo.files.tables import write_both
 from azulejo.metrics.copies import COPY, nearest_copies
-from azulejo.steps.contract import Done
+from azulejo.steps.contract import Done, Step, Workspace
 from azulejo.steps.pictures import listed_pictures
-from azulejo.steps.settings.scoring import CopyCheck
 from azulejo.steps.tile import read_tiles
+from azulejo.strict import Strict
 
 
-def run(settings: CopyCheck, images: list[Path], tiles: list[Path], copies: Path) -> Done:
-    usable, results = {name: tile for name, tile in read_tiles(tiles).items() if not tile.set_aside}, copies.parent
+class CopyCheck(Strict):
+    training: list[str]
+    # One tile of each design that no LoRA saw.
+    unseen: list[str]
+
+
+def run(settings: CopyCheck, work: Workspace, images: list[Path], tiles: list[Path], copies: Path) -> Done:
+    usable, results = {name: tile for name, tile in read_tiles(tiles).items() if not tile.set_aside}, work.results
     training = [name for name in settings.training if name in usable]
     unseen = [
         {"image": usable[name].image, "method": "unseen_tiles", "task": "", "reference": name}
@@ -29,3 +35,6 @@ def run(settings: CopyCheck, images: list[Path], tiles: list[Path], copies: Path
         scores, places = nearest_copies(pictures, (read_png(results / usable[name].image) for name in training))
         table = table.assign(correlation=scores.astype(float).round(4), tile=[training[at] for at in places])
     return Done(write_both(copies.with_suffix(""), table.assign(flagged=table["correlation"] > COPY)))
+
+
+STEP = Step("copy_check", run, CopyCheck)

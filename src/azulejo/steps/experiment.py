@@ -2,18 +2,31 @@
 
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
-from matplotlib.figure import Figure
 
 from azulejo.files.modules import load_module
-from azulejo.metrics.catalog import include_own
 from azulejo.metrics.space import Space, load_space
-from azulejo.report.style import Look
-from azulejo.steps.contract import Done
-from azulejo.steps.reading import RealTiles, image_features, score, write_tables
-from azulejo.steps.settings.scoring import Experimenting
+from azulejo.steps.contract import Done, Step, Workspace
+from azulejo.steps.reading import RealTiles, Scoring, image_features, score, write_tables
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+    from azulejo.report.style import Look
+
+
+class Experimenting(Scoring):
+    name: str
+    # A digest of the experiment's module.
+    code: str
+    # Of the image sets that it scores.
+    folders: list[str]
+    # Its section of the config, what its plan found out, and the hashes of the files that it reads.
+    section: dict[str, Any]
+    details: dict[str, Any]
+    sources: dict[str, str]
 
 
 @dataclass
@@ -27,7 +40,7 @@ class Scored:
     # The real tiles with their features, indexed by id.
     tiles: pd.DataFrame
     space: Space
-    look: Look
+    look: "Look"
     labels: dict[str, str]
     # What its plan handed on.
     details: dict[str, Any]
@@ -39,7 +52,7 @@ class Scored:
         """As `experiments/NAME/TABLE.parquet` and `.csv`."""
         self.files += write_tables(self.results / "experiments" / self.name, self.labels, self.space, **tables)
 
-    def save_figures(self, **figures: Figure) -> None:
+    def save_figures(self, **figures: "Figure") -> None:
         """As `experiments/NAME/FIGURE.pdf` and `.png`."""
         for stem, figure in figures.items():
             self.files += self.look.save(figure, self.results / "experiments" / self.name / stem)
@@ -47,17 +60,20 @@ class Scored:
 
 def run(
     settings: Experimenting,
+    work: Workspace,
     module: Path,
     sources: dict[str, Path],
     real: RealTiles,
     space: Path,
     measures: list[Path],
     features: list[Path],
-    results: Path,
 ) -> Done:
+    from azulejo.metrics.catalog import include_own
+    from azulejo.report.style import Look
+
     include_own(settings.measures)
     experiment, tiles, fitted = load_module(module), real.read(), load_space(space)
-    images = image_features(settings, measures, features)
+    images, _ = image_features(settings, measures, features)
     images = images[images["image"].str.rpartition("/")[0].isin(settings.folders)].reset_index(drop=True)
     scored = Scored(
         settings.name,
@@ -69,7 +85,10 @@ def run(
         settings.labels,
         settings.details,
         sources,
-        results,
+        work.results,
     )
     section = experiment.analyse(scored, experiment.Settings(**settings.section))
     return Done(scored.files, section)
+
+
+STEP = Step("experiment", run, Experimenting)

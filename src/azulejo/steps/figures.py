@@ -3,25 +3,26 @@
 from pathlib import Path
 
 from azulejo.files.tables import read_parquet
-from azulejo.metrics.catalog import include_own, shown_in
 from azulejo.metrics.space import load_space
-from azulejo.report import study_figures
-from azulejo.report.gap_figure import gap_panels
-from azulejo.report.style import Look
-from azulejo.steps.contract import Done
-from azulejo.steps.settings.scoring import Summarising
+from azulejo.steps.contract import Done, Step, Workspace
+from azulejo.steps.reading import Summarising
 
 
 def run(
     settings: Summarising,
+    work: Workspace,
     csci: Path,
     style_gap: Path,
     summary: Path,
     real_values: Path,
     ranking: Path,
     space: Path,
-    folder: Path,
 ) -> Done:
+    from azulejo.metrics.catalog import include_own, shown_in
+    from azulejo.report import study_figures
+    from azulejo.report.gap_figure import gap_panels
+    from azulejo.report.style import Look
+
     include_own(settings.measures)
     sets, gaps, means, real, ranks = map(read_parquet, (csci, style_gap, summary, real_values, ranking))
     look = Look.of(settings.methods, settings.labels, load_space(space).id, settings.tiles)
@@ -34,4 +35,9 @@ def run(
     }
     if settings.measures:
         figures["own_measures"] = study_figures.own_panels(means, real, shown_in("own"), look)
-    return Done([file for stem, figure in figures.items() for file in look.save(figure, folder / stem)])
+    return Done(
+        [file for stem, figure in figures.items() for file in look.save(figure, work.results / "figures" / stem)]
+    )
+
+
+STEP = Step("figures", run, Summarising, seconds_per_unit=3)

@@ -7,14 +7,13 @@ from typing import NamedTuple
 
 import torch
 
-from azulejo.compute import working_dtype
 from azulejo.diffusion.generator import Generator, Subject
 from azulejo.diffusion.lora.merge import merge_adapter
-from azulejo.diffusion.models import Backbone, load_backbone, load_controlnet
+from azulejo.diffusion.models import Backbone, load_by_role, load_controlnet
+from azulejo.diffusion.precision import working_dtype
 from azulejo.diffusion.settings import Guides, Sampling
-from azulejo.diffusion.symmetric.drawing import SymmetricGenerator
+from azulejo.diffusion.symmetric.drawing import SymmetricGenerator, load_generators
 from azulejo.diffusion.symmetric.groups import LARGEST_SIDE
-from azulejo.diffusion.symmetric.model import load_model
 from azulejo.files.weights import NETWORK
 
 
@@ -29,8 +28,7 @@ class Studio(NamedTuple):
 def adapted_backbone(
     models: Mapping[str, Path], device: torch.device, half_precision: bool, adapter: Path | None, scale: float = 1.0
 ) -> Backbone:
-    """`models` has the `backbone` and, if there are any, the `layout` of a checkpoint file and another `vae`."""
-    backbone = load_backbone(models["backbone"], models.get("layout"), models.get("vae"))
+    backbone = load_by_role(models)
     if adapter:
         merge_adapter(backbone, adapter, scale)
     return backbone.place(device, working_dtype(device, half_precision))
@@ -41,8 +39,8 @@ def load_studio(
 ) -> Studio:
     """A symmetric UNet with its fine-tuned `weights`, or else the backbone with that LoRA and its ControlNets."""
     if NETWORK.model_role in models:
-        model = load_model(models[NETWORK.model_role], weights, device)
-        return Studio(lambda subject, sampling, _: SymmetricGenerator(model, subject, sampling), LARGEST_SIDE)
+        by_network = load_generators(models[NETWORK.model_role], weights, device)
+        return Studio(lambda subject, sampling, _: by_network(subject, sampling), LARGEST_SIDE)
     backbone = adapted_backbone(models, device, half_precision, weights, scale)
     controlnet_at = cache(lambda path: load_controlnet(path, backbone))
 

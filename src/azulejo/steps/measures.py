@@ -1,8 +1,6 @@
 """Measure the pixels of a set of images, or of the real tiles. This takes no GPU and no torch."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
-from functools import cache
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,40 +8,46 @@ import numpy as np
 from azulejo.files import digest
 from azulejo.files.masks import Mask, read_mask
 from azulejo.files.photos import photo_size
-from azulejo.files.png import Picture, read_png
+from azulejo.files.png import read_png
 from azulejo.geometry import warp
 from azulejo.geometry.laying import default_laying
-from azulejo.metrics.measure import measure
-from azulejo.metrics.own import OwnFunction
-from azulejo.metrics.sample import Measured
-from azulejo.steps.contract import Done, Effort
-from azulejo.steps.pictures import Row, listed_pictures, update_table
-from azulejo.steps.settings.scoring import Measuring
-from azulejo.steps.tile import Tile, read_tiles
+from azulejo.steps.contract import Done, Step, Workspace, new_pictures_only
+from azulejo.steps.pictures import Row, listed_pictures, write_table
+from azulejo.steps.tile import AlignedTile, read_tiles
+from azulejo.strict import Strict
 
 
-@dataclass(frozen=True)
-class Request:
-    """How to measure a picture: by a group and a laying and, in img2img, against its reference."""
+class OwnCode(Strict):
+    """A measure of the user's."""
 
-    image: str
-    group: str = "none"
-    laying: str = "none"
-    task: str = ""
-    reference: str = ""
+    function: str
+    # A digest of its file, and of those that it imports.
+    code: str
+
+
+class Measuring(Strict):
+    # Of each reference or tile; empty where its symmetry decides.
+    layings: dict[str, str]
+    # The hashes of the references' masks.
+    masks: dict[str, str]
+    # The folders of the sets that join with a few seeds.
+    joined: list[str]
+    own: dict[str, OwnCode]
 
 
 def run(
     settings: Measuring,
+    work: Workspace,
     images: list[Path],
     tiles: list[Path],
     masks: dict[str, Path],
     own: dict[str, Path],
     table: Path,
-    results: Path,
-    code: str,
 ) -> Done:
-    aligned, effort, own_code = read_tiles(tiles), Effort(), settings.model_dump()["own"]
+    from azulejo.metrics.own import OwnFunction
+    from azulejo.metrics.requests import Request, measure_all
+
+    aligned, code = read_tiles(tiles), [work.code, settings.model_dump()["own"]]
     labels, requests, stamps = listed_pictures(images, aligned), [], []
     for label in labels:
         name = label.get("reference") or label["id"]
@@ -52,37 +56,25 @@ def run(
         label |= {"joined": label["image"].rpartition("/")[0] in settings.joined}
         requests.append(Request(label["image"], label["group"], label["laying"], task, tile.image))
         against = [tile.picture, settings.masks.get(name)]
-        stamps.append(
-            digest.of_data([label["picture"], label["group"], label["laying"], task, against, code, own_code])
-        )
+        stamps.append(digest.of_data([label["picture"], label["group"], label["laying"], task, against, *code]))
 
     def work_out(places: list[int]) -> list[Row]:
         intact = {aligned[name].image: _intact(mask, aligned[name]) for name, mask in masks.items()}
-        functions = [OwnFunction.load(name, own[name], one.function) for name, one in settings.own.items()]
-        with effort.timing(len(places)):
-            wanted = [requests[at] for at in places]
-            return measure_all(wanted, lambda image: read_png(results / image), intact, functions)
+        functions = [OwnFunction.load(name, own[name], measure.function) for name, measure in settings.own.items()]
+        with work.effort.timing(len(places)):
+            wanted = [requests[place] for place in places]
+            return measure_all(wanted, lambda image: read_png(work.results / image), intact, functions)
 
-    return Done([table], {}, effort, update_table(table, results, labels, stamps, work_out))
-
-
-def measure_all(
-    requests: Sequence[Request],
-    read: Callable[[str], Picture],
-    intact: Mapping[str, Mask] | None = None,
-    own: Sequence[OwnFunction] = (),
-) -> list[Row]:
-    """`intact` is False at the losses of those references that have any."""
-    reference = cache(lambda name: Measured(read(name), (intact or {}).get(name)))
-    rows = []
-    for one in requests:
-        image, input_tile = Measured(read(one.image)), reference(one.reference) if one.task == "img2img" else None
-        row = measure(image, one.group, one.laying, input_tile, any_axis=one.task == "text2img")
-        given = image.picture, input_tile.picture if input_tile else None
-        rows.append(row | {function.name: function.of(one.image, *given) for function in own})
-    return rows
+    write_table(table, work.store, labels, stamps, work_out)
+    return Done([table])
 
 
-def _intact(mask: Path, tile: Tile) -> Mask:
+OF_IMAGES = Step(
+    "measures", run, Measuring, seconds_per_unit=0.05, when_outdated="are removed", foresee=new_pictures_only
+)
+OF_TILES = replace(OF_IMAGES, name="tile_measures")
+
+
+def _intact(mask: Path, tile: AlignedTile) -> Mask:
     lost = read_mask(mask, photo_size(mask)[::-1]).astype(np.uint8) * 255
     return np.asarray(warp.rectify(lost, np.array(tile.corners), tile.size) == 0)

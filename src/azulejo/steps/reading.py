@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict
@@ -10,11 +11,29 @@ from azulejo.errors import InputError
 from azulejo.files.tables import read_parquet, write_both
 from azulejo.metrics.distances import CELL, add_distances
 from azulejo.metrics.space import Space
-from azulejo.steps.settings.scoring import Scoring, Summarising
+from azulejo.strict import Strict
 
 _FIRST = ["image", "task", "method", "reference", "strength", "prompt", "seed", "valid"]
 _CONTROLS = ["copy", "autoencoded", "mirrored"]
 _WHOLE_NUMBERS = ["seed", "first_timestep", "steps_run", "shrunk_steps"]
+
+
+class Summarising(Strict):
+    """The settings of any step that names methods, measures and tiles."""
+
+    # The backbone's and the encoder's names and the study's caveats, for every table and figure.
+    labels: dict[str, str]
+    # The config's methods, in the order of every figure.
+    methods: list[dict[str, Any]]
+    # The user's own measures.
+    measures: list[dict[str, Any]]
+    # The references' labels.
+    tiles: dict[str, str]
+
+
+class Scoring(Summarising):
+    # Each LoRA's training tiles.
+    trained_on: dict[str, list[str]]
 
 
 class RealTiles(BaseModel):
@@ -34,12 +53,15 @@ class RealTiles(BaseModel):
 
 
 def image_features(
-    settings: Summarising, measures: Sequence[Path], features: Sequence[Path], doubled: bool = False
-) -> pd.DataFrame:
-    """A row per image, in the order of the config's methods: those at the study's size, or those at twice that."""
+    settings: Summarising, measures: Sequence[Path], features: Sequence[Path]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """A row per image, in the order of the config's methods: those at the study's size, and those at twice that."""
     images = _joined(measures, features)
     is_doubled = images.pop("doubled").notna() if "doubled" in images else pd.Series(False, images.index)
-    images = images[is_doubled == doubled]
+    return _in_order(images[~is_doubled], settings), _in_order(images[is_doubled], settings)
+
+
+def _in_order(images: pd.DataFrame, settings: Summarising) -> pd.DataFrame:
     images = images.reindex(columns=list(dict.fromkeys([*_FIRST, *images.columns, *_WHOLE_NUMBERS])))
     # Two templates can come to one prompt, and so to the same images twice.
     images = images[images["seed"].isna() | ~images.duplicated([*CELL, "run", "seed", "joined"])]

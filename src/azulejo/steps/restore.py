@@ -1,54 +1,79 @@
 """Restore a reference's losses in its own photo, from its counterparts and other copies of its design."""
 
+from collections.abc import Callable, Iterable
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+from pydantic import Field
 
 from azulejo.collection.align import Photo
-from azulejo.diffusion.restoration import MAP_COLOURS, restore_in_photo
-from azulejo.diffusion.settings import with_trigger
+from azulejo.diffusion.settings import Sampling, with_trigger
+from azulejo.files import digest
 from azulejo.files.masks import Mask, read_mask
 from azulejo.files.png import Picture, write_png
 from azulejo.files.samples import read_samples, write_samples
-from azulejo.files.store import Store
 from azulejo.geometry import quads, warp
-from azulejo.steps.contract import Done, Effort, Machine, Models
-from azulejo.steps.settings.drawing import Restoration
-from azulejo.steps.tile import Tile, read_tiles
+from azulejo.steps.contract import Done, Step, Workspace
+from azulejo.steps.samples import WeightsInUse
+from azulejo.steps.tile import AlignedTile, read_tiles
+from azulejo.strict import Strict, is_none
 
 _VIEW_SIDE = 384
 
 
+class Restoration(Strict):
+    reference: str
+    folder: str
+    prompt: str
+    seed: int
+    sampling: Sampling
+    size: int
+    # The hash of each tile's mask.
+    masks: dict[str, str | None]
+    lora: WeightsInUse | None = Field(default=None, exclude_if=is_none)
+    models: dict[str, str]
+
+
 def run(
-    settings: Restoration,
-    tiles: list[Path],
-    photos: dict[str, Path],
-    masks: dict[str, Path],
-    adapter: list[Path],
-    models: dict[str, Path],
-    results: Path,
-    stamp: str,
-    machine: Machine,
+    settings: Restoration, work: Workspace, tiles: list[Path], photos: dict[str, Path], masks: dict[str, Path]
 ) -> Done:
-    kept, effort = Store(results).bundle("restorations", stamp), Effort()
-    if not (seal := kept.intact()):
-        invent = partial(_invent, settings, Models(settings.models, models), next(iter(adapter), None), machine, effort)
-        kept.seal(*_restore(settings, read_tiles(tiles), photos, masks, invent, kept.folder))
-        seal = kept.sealed()
-    assert seal is not None
-    return Done(kept.show(results / settings.folder), seal.data, stored=[kept.folder], notes={"device": effort.device})
+    adapter_hash = digest.of_file(work.weights) if work.weights else None
+    key = restoration_key(work.key, adapter_hash, work.model_identities.values())
+    invent = partial(_invent, settings, work)
+    entry = work.store.cached(key, partial(_restore, settings, read_tiles(tiles), photos, masks, invent))
+    return Done(entry.show_all(work.results / settings.folder), entry.seal.data)
+
+
+STEP = Step(
+    "restore",
+    run,
+    Restoration,
+    takes_gpu=True,
+    memory_mb=2000,
+    model_memory="model_memory_mb",
+    seconds_per_unit=None,
+    when_outdated="are removed",
+)
+
+
+def restoration_key(job_key: str, adapter_hash: str | None, models: Iterable[str]) -> str:
+    """A job's key says neither which commit of a model was downloaded, nor what its LoRA's training came to."""
+    commits = sorted(model for model in models if "@" in model)
+    return f"restorations/{digest.of_data([job_key, adapter_hash, commits])}"
 
 
 def _restore(
     settings: Restoration,
-    tiles: dict[str, Tile],
+    tiles: dict[str, AlignedTile],
     photos: dict[str, Path],
     masks: dict[str, Path],
-    invent: "partial[Picture]",
+    invent: Callable[[Picture, Mask], Picture],
     folder: Path,
-) -> tuple[list[Path], dict[str, Any]]:
+) -> dict[str, Any]:
+    from azulejo.diffusion.restoration import MAP_COLOURS, restore_in_photo
+
     name = settings.reference
     samples, quad, aspect = read_samples(photos[name]), np.array(tiles[name].corners), np.divide(*tiles[name].size)
     lost = read_mask(masks[name], samples.values.shape[:2])
@@ -62,34 +87,21 @@ def _restore(
     restored, origins = restore_in_photo(samples, lost, quad, size, tiles[name].group, copies, invent)
     views = {"before": samples.as_picture(), "after": restored.as_picture(), "origins": MAP_COLOURS[origins]}
     views["mask"] = np.dstack([lost.astype(np.uint8) * 255] * 3)
-    written = [
+    for view, picture in views.items():
         write_png(folder / f"{view}.png", warp.rectify(picture, quad, quads.bucket(aspect, _VIEW_SIDE)))
-        for view, picture in views.items()
-    ]
-    written += [
-        write_samples(folder / "photo.png", restored),
-        write_png(folder / "photo.map.png", MAP_COLOURS[origins]),
-    ]
+    write_samples(folder / "photo.png", restored)
+    write_png(folder / "photo.map.png", MAP_COLOURS[origins])
     _, copied, invented = np.bincount(origins.ravel(), minlength=3).tolist()
     counts = {"copied": copied, "invented": invented, "outside": int(lost.sum()) - copied - invented}
-    return written, {"reference": name, "folder": settings.folder, **counts}
+    return {"reference": name, "folder": settings.folder, **counts}
 
 
-def _invent(
-    settings: Restoration,
-    models: Models,
-    adapter: Path | None,
-    machine: Machine,
-    effort: Effort,
-    picture: Picture,
-    unknown: Mask,
-) -> Picture:
-    # Importing these takes seconds, and most losses have a counterpart to copy.
+def _invent(settings: Restoration, work: Workspace, picture: Picture, unknown: Mask) -> Picture:
     from azulejo.diffusion.inpainting import inpaint
     from azulejo.steps.device import device_of
     from azulejo.steps.loading import adapted_backbone
 
     prompt = with_trigger(settings.lora.trigger if settings.lora else "", settings.prompt)
-    with device_of(machine, effort) as device:
-        backbone = adapted_backbone(models.paths, device, machine.half_precision, adapter)
+    with device_of(work.machine, work.effort) as device:
+        backbone = adapted_backbone(work.model_paths, device, work.machine.half_precision, work.weights)
         return inpaint(backbone, prompt, settings.sampling, settings.size, settings.seed, picture, unknown)

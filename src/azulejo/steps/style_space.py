@@ -5,12 +5,22 @@ from pathlib import Path
 from azulejo.errors import InputError
 from azulejo.files.manifest import read_manifest
 from azulejo.metrics.space import fit_space, load_space
-from azulejo.steps.contract import Done
+from azulejo.steps.contract import Done, Step, Workspace
 from azulejo.steps.reading import RealTiles
-from azulejo.steps.settings.scoring import SpaceFitting
+from azulejo.strict import Strict
 
 
-def run(settings: SpaceFitting, real: RealTiles, embedding: Path, pinned: Path | None, space: Path) -> Done:
+class SpaceFitting(Strict):
+    encoder: str
+    size: int
+    weights: list[float]
+    # The hash of a pinned space.
+    pinned: str | None
+
+
+def run(
+    settings: SpaceFitting, work: Workspace, real: RealTiles, embedding: Path, pinned: Path | None, space: Path
+) -> Done:
     encoder = read_manifest(embedding).data["encoder"]
     if pinned:
         fitted = load_space(pinned)
@@ -21,3 +31,6 @@ def run(settings: SpaceFitting, real: RealTiles, embedding: Path, pinned: Path |
     else:
         fitted = fit_space(real.read(), settings.weights, settings.encoder, encoder, settings.size)
     return Done([fitted.save(space)], {"space": fitted.id})
+
+
+STEP = Step("style_space", run, SpaceFitting)

@@ -3,15 +3,19 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
-from azulejo.files.manifest import Manifest, read_manifest
+from azulejo.files import digest
+from azulejo.files.manifest import read_manifest
+from azulejo.steps.contract import Outlook
 
 
 @dataclass(frozen=True)
-class Tile:
-    # Its PNG within the results, and a digest of the pixels.
+class AlignedTile:
+    # Its PNG within the results, a digest of the pixels, and its `cut_of`.
     image: str
     picture: str
+    cut: str
     size: tuple[int, int]
     corners: list[list[float]]
     confidence: float
@@ -25,10 +29,20 @@ class Tile:
         return self.size[0] == self.size[1]
 
 
-def tiles_in(manifests: Iterable[Manifest]) -> dict[str, Tile]:
-    return {name: Tile(**tile) for manifest in manifests for name, tile in manifest.data["tiles"].items()}
+def cut_of(photo_hash: str, corners: Any) -> str:
+    """Names a place in a photo, whatever the tile's id and the study's size."""
+    return digest.of_data([photo_hash, corners])
 
 
-def read_tiles(manifests: Iterable[Path]) -> dict[str, Tile]:
+def read_tiles(manifests: Iterable[Path]) -> dict[str, AlignedTile]:
     """By id, from the manifests of alignment jobs."""
-    return tiles_in(map(read_manifest, manifests))
+    return _tiles_in(read_manifest(path).data for path in manifests)
+
+
+def foreseen_tiles(outlook: Outlook) -> dict[str, AlignedTile]:
+    """Those of a job's tiles that have been aligned before."""
+    return _tiles_in(alignment.data for alignment in outlook.needs["tiles"])
+
+
+def _tiles_in(alignments: Iterable[dict[str, Any]]) -> dict[str, AlignedTile]:
+    return {name: AlignedTile(**tile) for data in alignments for name, tile in data["tiles"].items()}

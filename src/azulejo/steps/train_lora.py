@@ -1,54 +1,84 @@
 """Train one LoRA, unless the store has an adapter of the same tiles and settings."""
 
+from collections.abc import Mapping
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
+from azulejo.diffusion.lora.settings import Training
 from azulejo.errors import InputError
-from azulejo.steps.contract import Done, Machine, Models
-from azulejo.steps.settings.training import LoraTraining
-from azulejo.steps.tile import Tile, read_tiles
-from azulejo.steps.training import CHECKPOINT, StoredTraining
+from azulejo.files.weights import LORA
+from azulejo.steps.contract import Done, Step, Workspace
+from azulejo.steps.tile import read_tiles
+from azulejo.steps.training import Save, Tiles, TrainingRun, WeightsTraining, foresee
+from azulejo.strict import Strict
+
+if TYPE_CHECKING:
+    from azulejo.diffusion.lora.examples import Example
 
 
-def run(
-    settings: LoraTraining, tiles: list[Path], models: dict[str, Path], results: Path, code: str, machine: Machine
-) -> Done:
-    aligned, loaded = read_tiles(tiles), Models(settings.models, models)
-    stored = StoredTraining(settings, aligned, loaded, results, code)
-    if not stored.lessons:
+class LoraExample(Strict):
+    caption: str
+    design: str
+    label: str
+    motif: str
+
+
+class LoraTraining(WeightsTraining):
+    kind = LORA
+    training: Training
+    examples: dict[str, LoraExample]
+
+
+def run(settings: LoraTraining, work: Workspace, tiles: list[Path]) -> Done:
+    training = TrainingRun(settings, work, read_tiles(tiles))
+    if not training.examples:
         raise InputError(
             "every training tile was set aside as doubtful; give corners, for instance with `azulejo align`"
         )
-    if not stored.bundle.intact():
-        _train(settings, stored, aligned, loaded, machine)
-    return stored.done()
+    return training.finish(partial(_train, settings, work, training))
 
 
-def _train(
-    settings: LoraTraining, stored: StoredTraining, tiles: dict[str, Tile], models: Models, machine: Machine
-) -> None:
-    # Importing these takes seconds, which a job with nothing to do is spared.
-    from azulejo.diffusion.checkpoint import Checkpoint
+STEP = Step(
+    "train_lora",
+    run,
+    LoraTraining,
+    takes_gpu=True,
+    memory_mb=0,
+    model_memory="model_memory_mb",
+    seconds_per_unit=None,
+    when_outdated="are removed",
+    foresee=foresee,
+    prompts=lambda settings: {
+        example.caption: f"The caption of '{name}'" for name, example in settings.examples.items()
+    },
+)
+
+
+def for_the_trainer(examples: Mapping[str, LoraExample], tiles: Tiles, results: Path) -> list["Example"]:
+    from azulejo.diffusion.lora.examples import Example
+
+    return [
+        Example(results / tiles[name].image, **example.model_dump(), group=tiles[name].group, size=tiles[name].size)
+        for name, example in examples.items()
+    ]
+
+
+def _train(settings: LoraTraining, work: Workspace, training: TrainingRun) -> tuple[Save, list[float]]:
     from azulejo.diffusion.lora.save import Factors, save_adapter
     from azulejo.diffusion.lora.train import train
-    from azulejo.diffusion.models import load_backbone
+    from azulejo.diffusion.models import load_by_role
     from azulejo.steps.device import device_of
-    from azulejo.steps.lessons import as_examples
-
-    checkpoint, training = stored.checkpoint(machine), settings.training
-    # Format 1 kept an unfinished training beside the finished one.
-    if Checkpoint(earlier := stored.results / settings.folder / CHECKPOINT, checkpoint.key, 0).load():
-        stored.bundle.folder.mkdir(parents=True, exist_ok=True)
-        earlier.replace(checkpoint.path)
-    steps_left = stored.steps_left(checkpoint)
 
     def keep(factors: Factors, losses: list[float]) -> None:
-        stored.keep(partial(save_adapter, factors), losses)
+        training.keep_on_the_way(partial(save_adapter, factors), losses)
 
-    with device_of(machine, stored.effort) as device:
-        backbone = load_backbone(*models.backbone_paths()).place(device)
-        examples = as_examples(stored.lessons, tiles, stored.results)
-        with stored.effort.timing(2 * steps_left * training.tiles_per_step):
-            on_the_way = (keep, list(stored.on_the_way))
-            keep(*train(backbone, examples, training, checkpoint, settings.half_precision, settings.until, *on_the_way))
-    print(f"Trained {steps_left} steps on {len(stored.lessons)} tiles")
+    checkpoint, steps_left = training.checkpoint()
+    examples = for_the_trainer(training.examples, training.tiles, work.results)
+    options = (settings.half_precision, settings.until, keep, training.steps_to_keep)
+    with device_of(work.machine, work.effort) as device:
+        backbone = load_by_role(work.model_paths).place(device)
+        with work.effort.timing(2 * steps_left * settings.training.tiles_per_step):
+            factors, losses = train(backbone, examples, settings.training, checkpoint, *options)
+    print(f"Trained {steps_left} steps on {len(examples)} tiles")
+    return partial(save_adapter, factors), losses

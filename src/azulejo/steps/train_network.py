@@ -5,83 +5,118 @@ from pathlib import Path
 from typing import Any
 
 from azulejo.diffusion.symmetric.groups import why_not_served
+from azulejo.diffusion.symmetric.settings import FineTuning
 from azulejo.errors import InputError
 from azulejo.files.png import read_png
-from azulejo.steps.contract import Done, Machine, Models
-from azulejo.steps.settings.training import NetworkTraining
-from azulejo.steps.tile import Tile, read_tiles
-from azulejo.steps.training import StoredTraining
+from azulejo.files.weights import NETWORK
+from azulejo.steps.contract import Done, Step, Workspace
+from azulejo.steps.tile import read_tiles
+from azulejo.steps.training import Save, Tiles, TrainingRun, WeightsTraining, foresee
+from azulejo.strict import Strict
 
 _NAMED_TILES = 5
 
 
-def run(
-    settings: NetworkTraining, tiles: list[Path], models: dict[str, Path], results: Path, code: str, machine: Machine
-) -> Done:
-    aligned, loaded = read_tiles(tiles), Models(settings.models, models)
-    stored = StoredTraining(settings, aligned, loaded, results, code)
-    if settings.until and settings.until > stored.steps:
+class NetworkExample(Strict):
+    """A network measures a tile's colours itself, so a new caption does not train it again."""
+
+    design: str
+    # Empty if it is not known.
+    motif: str
+
+
+class NetworkTraining(WeightsTraining):
+    kind = NETWORK
+    training: FineTuning
+    examples: dict[str, NetworkExample]
+    # In pixels. It follows from the size of the tiles, whose pictures are in the store's key.
+    side: int
+
+    @property
+    def load(self) -> int:
+        """Its work at most, in tiles seen."""
+        designs = {example.design for example in self.examples.values()}
+        return (self.until or self.training.steps_for(len(designs), self.side)) * self.training.tiles_per_step
+
+    def usable(self, tiles: Tiles) -> dict[str, Any]:
+        found = super().usable(tiles)
+        return {name: found[name] for name in found if not why_not_served(tiles[name].group, tiles[name].size)}
+
+    def steps_on(self, tiles: Tiles) -> int:
+        return self.training.steps_for(len({example.design for example in self.usable(tiles).values()}), self.side)
+
+
+def run(settings: NetworkTraining, work: Workspace, tiles: list[Path]) -> Done:
+    training = TrainingRun(settings, work, read_tiles(tiles))
+    if settings.until and settings.until > training.steps:
         raise InputError(
-            f"a method asks for checkpoint {settings.until}, but on these {len(stored.record['designs'])} designs the"
-            f" network trains for only {stored.steps} steps; name an earlier one, or raise training.steps_per_design"
+            f"a method asks for checkpoint {settings.until}, but on these {len(training.designs)} designs the"
+            f" network trains for only {training.steps} steps; name an earlier one, or raise training.steps_per_design"
         )
-    if not stored.bundle.intact():
-        _train(settings, stored, aligned, loaded, machine)
-    remark = _left_out(settings, stored, aligned)
-    return stored.done(steps=stored.steps, tiles=len(stored.lessons), remarks=[remark] if remark else [])
+    data = {"steps": training.steps, "tiles": len(training.examples), "remarks": _left_out(settings, training)}
+    return training.finish(partial(_train, settings, work, training), **data)
 
 
-def _left_out(settings: NetworkTraining, stored: StoredTraining, tiles: dict[str, Tile]) -> str:
-    """A sentence on the training tiles that the network cannot learn from; empty if there are none."""
-    network = f"The network '{settings.folder.split('/')[1]}'"
-    if not stored.lessons:
-        return (
+STEP = Step(
+    "train_network",
+    run,
+    NetworkTraining,
+    takes_gpu=True,
+    memory_mb=0,
+    model_memory="model_memory_mb",
+    seconds_per_unit=0.02,
+    when_outdated="are removed",
+    foresee=foresee,
+)
+
+
+def _left_out(settings: NetworkTraining, training: TrainingRun) -> list[str]:
+    """A sentence on the training tiles that the network cannot learn from, if there are any."""
+    network, tiles = f"The network '{settings.folder.split('/')[1]}'", training.tiles
+    if not training.examples:
+        return [
             f"{network} is not fine-tuned, as no training tile is square with central or diagonal symmetry. It draws"
             " the painted ornament that it was pretrained on."
-        )
+        ]
     reasons = [
         f"{name} {reason}"
         for name in sorted(settings.examples)
         if not tiles[name].set_aside and (reason := why_not_served(tiles[name].group, tiles[name].size))
     ]
     if not reasons:
-        return ""
+        return []
     more = f"; and {len(reasons) - _NAMED_TILES} more" if len(reasons) > _NAMED_TILES else ""
-    return (
-        f"{network} learnt from {len(stored.lessons)} training tiles, and left out {len(reasons)} that it cannot"
+    return [
+        f"{network} learnt from {len(training.examples)} training tiles, and left out {len(reasons)} that it cannot"
         f" serve: {'; '.join(reasons[:_NAMED_TILES])}{more}."
-    )
+    ]
 
 
-def _train(
-    settings: NetworkTraining, stored: StoredTraining, tiles: dict[str, Tile], models: Models, machine: Machine
-) -> None:
-    # Importing these takes seconds, which a job with nothing to do is spared.
+def _train(settings: NetworkTraining, work: Workspace, training: TrainingRun) -> tuple[Save, list[float]]:
     from azulejo.diffusion.symmetric.fine_tuning import fine_tune
     from azulejo.diffusion.symmetric.model import load_model
     from azulejo.diffusion.symmetric.views import TrainingTile
-    from azulejo.diffusion.symmetric.weights import save_networks
     from azulejo.steps.device import device_of
 
-    checkpoint = stored.checkpoint(machine)
-    steps_left = stored.steps_left(checkpoint)
-    examples = [
-        TrainingTile(partial(read_png, stored.results / tiles[name].image), tiles[name].group, one.design, one.motif)
-        for name, one in stored.lessons.items()
-    ]
-
-    def save(folder: Path, record: dict[str, Any]) -> list[Path]:
-        return [save_networks(model.network, model.guide, folder / settings.kind.files[0], record)]
+    def save(folder: Path, record: dict[str, Any]) -> None:
+        model.save(folder / NETWORK.files[0], record)
 
     def after_step(losses: list[float]) -> None:
-        if len(losses) in stored.on_the_way:
-            stored.keep(save, losses)
+        if len(losses) in training.steps_to_keep:
+            training.keep_on_the_way(save, losses)
 
-    with device_of(machine, stored.effort) as device:
-        model, losses = load_model(models.paths["symmetric"], None, device), []
+    checkpoint, steps_left = training.checkpoint()
+    examples = []
+    for name, example in training.examples.items():
+        tile = training.tiles[name]
+        examples.append(
+            TrainingTile(partial(read_png, work.results / tile.image), tile.group, example.design, example.motif)
+        )
+    with device_of(work.machine, work.effort) as device:
+        model, losses = load_model(work.model_paths[NETWORK.model_role], None, device), []
         if examples:
-            with stored.effort.timing(steps_left * settings.training.tiles_per_step):
+            with work.effort.timing(steps_left * settings.training.tiles_per_step):
                 options = (settings.half_precision, settings.until, after_step)
                 losses = fine_tune(model, examples, settings.side, settings.training, checkpoint, *options)
-        stored.keep(save, losses)
     print(f"Trained {steps_left} steps on {len(examples)} tiles")
+    return save, losses

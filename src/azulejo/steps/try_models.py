@@ -1,138 +1,77 @@
 """Try every model and method briefly, so that a long run neither fails nor draws nonsense."""
 
-import tempfile
-import time
-from functools import partial
 from pathlib import Path
+from typing import Any
 
-import torch
-
-from azulejo.diffusion.checkpoint import Checkpoint
-from azulejo.diffusion.generator import Subject
-from azulejo.diffusion.lora.examples import Example
-from azulejo.diffusion.lora.save import save_adapter
 from azulejo.diffusion.lora.settings import Training
-from azulejo.diffusion.lora.train import train
-from azulejo.diffusion.models import load_backbone
-from azulejo.diffusion.settings import Guides, Task
-from azulejo.diffusion.symmetric.drawing import SymmetricGenerator
-from azulejo.diffusion.symmetric.fine_tuning import fine_tune
-from azulejo.diffusion.symmetric.groups import working_side
-from azulejo.diffusion.symmetric.model import load_model
-from azulejo.diffusion.symmetric.views import TrainingTile
-from azulejo.errors import InputError
-from azulejo.files import paths
-from azulejo.files.atomic import write_text
-from azulejo.files.manifest import read_manifest
-from azulejo.files.png import Picture, read_png, write_png
-from azulejo.files.usage import peak_mb
-from azulejo.geometry.laying import default_laying
-from azulejo.geometry.square import GROUPS
-from azulejo.report.contact_sheet import contact_sheet
-from azulejo.smoke import costs, findings
-from azulejo.smoke.trial import Setup, Trial
-from azulejo.steps.contract import Done, Effort, Machine, Models
-from azulejo.steps.device import device_of
-from azulejo.steps.lessons import as_examples
-from azulejo.steps.loading import adapted_backbone
-from azulejo.steps.settings.smoke import Smoke, TriedMethod, TriedNetwork
-from azulejo.steps.tile import Tile, read_tiles
+from azulejo.diffusion.settings import Guides, Sampling, Task
+from azulejo.diffusion.symmetric.settings import FineTuning
+from azulejo.steps.contract import Done, Step, Workspace
+from azulejo.steps.samples import WeightsInUse
+from azulejo.steps.train_lora import LoraExample
+from azulejo.strict import Strict
 
-_TRAINING_STEPS = 20
+
+class TriedMethod(Strict):
+    name: str
+    task: Task
+    guides: Guides
+    lora: str | None
+    scale: float
+
+
+class TriedReference(Strict):
+    caption: str
+    laying: str
+
+
+class TriedNetwork(Strict):
+    training: FineTuning
+    sampling: Sampling
+    # The hash of the pretrained model.
+    model: str
+
+
+class Smoke(Strict):
+    methods: list[TriedMethod]
+    references: dict[str, TriedReference]
+    strengths: dict[Task, float | None]
+    loras: dict[str, WeightsInUse]
+    # A few training tiles of each LoRA that is not pinned.
+    examples: dict[str, dict[str, LoraExample]]
+    training: dict[str, Training]
+    networks: dict[str, TriedNetwork]
+    sampling: Sampling
+    largest_batch: int
+    seconds_per_step: float
+    model_memory_mb: int
+    encoder_memory_mb: int
+    models: dict[str, str]
+    # The trial says nothing of another device or partition, so these make it stale.
+    machines: dict[str, Any]
 
 
 def run(
     settings: Smoke,
+    work: Workspace,
     tiles: list[Path],
     embedding: Path,
     pinned: dict[str, Path],
     networks: dict[str, Path],
-    models: dict[str, Path],
-    results: Path,
-    machine: Machine,
 ) -> Done:
     """`embedding` is the manifest of the real job that embedded the tiles, under that job's own resources."""
-    aligned, loaded, effort = read_tiles(tiles), Models(settings.models, models), Effort()
-    references = [read_png(results / aligned[name].image) for name in settings.references]
-    with device_of(machine, effort) as device, tempfile.TemporaryDirectory() as scratch:
-        adapters, measured = dict(pinned), []
-        for name, lessons in settings.examples.items():
-            examples = as_examples(
-                {one: own for one, own in lessons.items() if not aligned[one].set_aside}, aligned, results
-            )
-            adapters[name], seconds = _train(
-                examples, settings.training[name], loaded, machine, device, Path(scratch, name)
-            )
-            measured.append(costs.speed(f"for a tile in training {name}", seconds, 2 * settings.seconds_per_step))
-        setups = {one: _setup(one, settings, adapters) for one in settings.methods}
-        hints = {entry.hint: loaded.paths[entry.hint] for one in settings.methods for entry in one.guides.control}
-        load = partial(adapted_backbone, loaded.paths, device, machine.half_precision)
-        trial = Trial(load, hints, _subjects(settings, aligned, results), settings.sampling)
-        decoded = [trial.backbone().round_trip(reference) for reference in references]
-        trial.draw(list(setups.values()))
-        plain = Setup(next(iter(settings.strengths)), Guides())
-        heaviest = max(setups.values(), key=lambda setup: len(setup.guides.control), default=plain)
-        seconds, batch = trial.seconds_per_step(heaviest, machine.batch_size, settings.largest_batch)
-        restored = trial.restored(heaviest)
-        measured.append(costs.speed(f"for an image in a batch of {batch}", seconds, settings.seconds_per_step))
-        by_networks = {
-            f"network {name}": _try_network(tried, networks[name], references[0], machine, device, Path(scratch, name))
-            for name, tried in settings.networks.items()
-        }
-        measured += costs.card_memory(device)
-    measured.append(costs.memory("Peak memory, drawing", peak_mb(), "model_memory_mb", settings.model_memory_mb))
-    encoder_mb = read_manifest(embedding).run["peak_mb"]
-    measured.append(costs.memory("Peak memory, embedding", encoder_mb, "encoder_memory_mb", settings.encoder_memory_mb))
-    judged = [findings.round_trip(references, decoded)]
-    judged += [trial.judge_lora(name, [own for one, own in setups.items() if one.lora == name]) for name in adapters]
-    judged += [finding for one, setup in setups.items() for finding in trial.judge(one.name, setup)]
-    judged.append(findings.drawing("masked diffusion", [restored], trial.subjects[heaviest.task].reference))
-    judged += [findings.drawing(name, pictures, None) for name, pictures in by_networks.items()]
-    rows = {"references": references, "VAE round trip": decoded, **by_networks}
-    rows |= {f"{one.name}, {one.task}": trial.drawn[setup] for one, setup in setups.items()}
-    sheet = write_png(results / paths.SMOKE_SHEET, contact_sheet(rows | {"masked diffusion": [restored]}, columns=2))
-    text = f"{findings.as_text(judged + measured)}\nContact sheet: {sheet.resolve()}\n"
-    report = write_text(results / paths.SMOKE_FINDINGS, text)
-    if any(finding.fault for finding in judged):
-        raise InputError(f"smoke says no\n{text}")
-    return Done([sheet, report], notes={"device": effort.device})
+    from azulejo.steps.trial import try_all
+
+    return try_all(settings, work, tiles, embedding, pinned, networks)
 
 
-def _setup(method: TriedMethod, settings: Smoke, adapters: dict[str, Path]) -> Setup:
-    if method.lora is None:
-        return Setup(method.task, method.guides)
-    return Setup(method.task, method.guides, adapters[method.lora], method.scale, settings.loras[method.lora].trigger)
-
-
-def _subjects(settings: Smoke, tiles: dict[str, Tile], results: Path) -> dict[Task, Subject]:
-    """The reference with the largest group, from which structure asks the most."""
-    name = max(settings.references, key=lambda name: len(GROUPS[tiles[name].group]))
-    tile, row = tiles[name], settings.references[name]
-    laying, picture = row.laying or default_laying(tile.group, tile.square), read_png(results / tile.image)
-    return {
-        task: Subject(row.caption, tile.size, tile.group, laying, picture, strength)
-        for task, strength in settings.strengths.items()
-    }
-
-
-def _train(
-    examples: list[Example], training: Training, models: Models, machine: Machine, device: torch.device, folder: Path
-) -> tuple[Path, float]:
-    """A throwaway adapter of a few steps, and the seconds that each of their tiles took."""
-    training = training.model_copy(update={"steps": min(_TRAINING_STEPS, training.steps)})
-    backbone, started = load_backbone(*models.backbone_paths()).place(device), time.perf_counter()
-    never = Checkpoint(folder / "checkpoint.pt", "", float("inf"))
-    factors, _ = train(backbone, examples, training, never, machine.half_precision)
-    seconds = (time.perf_counter() - started) / training.steps / training.tiles_per_step
-    return save_adapter(factors, folder, {})[0], seconds
-
-
-def _try_network(
-    tried: TriedNetwork, pretrained: Path, picture: Picture, machine: Machine, device: torch.device, folder: Path
-) -> list[Picture]:
-    """A few images after a few throwaway steps on one picture, which is folded into a tile whatever it shows."""
-    model, side = load_model(pretrained, None, device), working_side(len(picture))
-    training = tried.training.model_copy(update={"steps": min(_TRAINING_STEPS, tried.training.steps)})
-    never = Checkpoint(folder / "checkpoint.pt", "", float("inf"))
-    fine_tune(model, [TrainingTile(picture.copy, "d4", "", "")], side, training, never, machine.half_precision)
-    return list(SymmetricGenerator(model, Subject("", (side, side), "d4"), tried.sampling).draw_all(range(4)))
+STEP = Step(
+    "try_models",
+    run,
+    Smoke,
+    takes_gpu=True,
+    memory_mb=0,
+    model_memory="model_memory_mb",
+    seconds_per_unit=None,
+    when_outdated="stay",
+)

@@ -9,13 +9,17 @@ from azulejo.diffusion.settings import with_trigger
 from azulejo.diffusion.symmetric.groups import working_side
 from azulejo.errors import InputError
 from azulejo.files.weights import LORA, NETWORK
-from azulejo.steps.settings.training import Lesson, LoraTraining, NetworkLesson, NetworkTraining, WeightsTraining
-from azulejo.steps.settings.validation import Validation
+from azulejo.steps import train_lora, train_network, validate_lora
+from azulejo.steps.contract import Step
+from azulejo.steps.train_lora import LoraExample, LoraTraining
+from azulejo.steps.train_network import NetworkExample, NetworkTraining
+from azulejo.steps.training import WeightsTraining
 from azulejo.study.config import Config, Lora, Network
 from azulejo.study.job import Adapter, Job, Model, identities
 from azulejo.study.pins import Pins
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of, motif_of, one_per_design
+from azulejo.versions import result_version
 
 _VALIDATED_DESIGNS, _STRIP_PROMPTS = 32, 3
 
@@ -54,12 +58,12 @@ class Adapters:
         if isinstance(entry, Lora):
             sampling, models = config.sampling, self.sources.backbone()
             captions = {row.id: with_trigger(entry.trigger, caption_of(row)) for row in rows}
-            prompts = [*captions.values(), *(lesson.caption for lesson in training.settings.examples.values())]
+            prompts = [*captions.values(), *(example.caption for example in training.settings.examples.values())]
         else:
             sampling, models = entry.sampling.as_sampling(), self.sources.network(name)
             captions = {row.id: motif_of(row) for row in rows}
-            prompts = [*captions.values(), *(lesson.motif for lesson in training.settings.examples.values()), ""]
-        settings = Validation(
+            prompts = [*captions.values(), *(example.motif for example in training.settings.examples.values()), ""]
+        settings = validate_lora.Validation(
             lora=name,
             folder=training.settings.folder,
             steps=training.settings.training.steps,
@@ -69,9 +73,10 @@ class Adapters:
             size=config.backbone.size,
             half_precision=config.compute.half_precision,
             models=identities(models),
+            drawing_version=None if isinstance(entry, Lora) else result_version("azulejo.diffusion.symmetric.drawing"),
         )
         return Job(
-            "validate_lora",
+            validate_lora.STEP,
             name,
             settings,
             {"training": [training], "tiles": self.tiles.jobs_of(rows)},
@@ -84,6 +89,7 @@ class Adapters:
         return _among(self.tiles.trainable, entry)
 
     def described(self) -> dict[str, Any]:
+        """For the report, by name."""
         return {
             name: {"tiles": first.tile_ids, "pinned": first.training is None, "noun": first.kind.noun}
             for name, (first, *_) in self.planned.items()
@@ -93,12 +99,13 @@ class Adapters:
         entry = self.entries[name]
         settings: WeightsTraining
         if isinstance(entry, Lora):
-            models, trigger = self.sources.backbone_for_training(), entry.trigger
+            step, models, trigger = train_lora.STEP, self.sources.backbone_for_training(), entry.trigger
             settings = self._lora_training(name, entry, run, models)
         else:
-            models, trigger = self.sources.network(name), ""
+            step, models, trigger = train_network.STEP, self.sources.network(name), ""
             settings = self._network_training(name, entry, run, models)
-        job = _training_job(f"{name}-run{run}", settings, {"tiles": self.tiles.jobs_of(self.rows_for(entry))}, models)
+        needs = {"tiles": self.tiles.jobs_of(self.rows_for(entry))}
+        job = _training_job(step, f"{name}-run{run}", settings, needs, models)
         file = Path(self.config.results, job.outputs[0])
         return Adapter(settings.kind, name, run, job.key, trigger, file, job, list(settings.examples))
 
@@ -110,7 +117,7 @@ class Adapters:
                 " 'train'"
             )
         examples = {
-            row.id: Lesson(
+            row.id: LoraExample(
                 caption=with_trigger(lora.trigger, caption_of(row)),
                 design=row.design,
                 label=with_trigger(lora.trigger, f"{row.domain} tile, {row.motif} ornament"),
@@ -132,7 +139,7 @@ class Adapters:
             folder=NETWORK.folder(name, run),
             training=network.training.model_copy(update={"seed": network.training.seed + run}),
             half_precision=self.config.compute.half_precision,
-            examples={row.id: NetworkLesson(design=row.design, motif=motif_of(row)) for row in self.rows_for(network)},
+            examples={row.id: NetworkExample(design=row.design, motif=motif_of(row)) for row in self.rows_for(network)},
             models=identities(models),
             side=working_side(self.config.backbone.size),
         )
@@ -143,22 +150,16 @@ class Adapters:
         assert training is not None, "the config allows a checkpoint only of weights that are trained here"
         if step == training.settings.training.steps:
             return whole
-        needs = training.needs | {"whole": [training]}
-        job = _training_job(f"{training.name}-step{step}", training.settings.after(step), needs, dict(training.models))
+        needs, settings = training.needs | {"whole": [training]}, training.settings.after(step)
+        job = _training_job(training.step, f"{training.name}-step{step}", settings, needs, dict(training.models))
         return replace(whole, identity=job.key, file=Path(self.config.results, job.outputs[0]), training=job)
 
 
-def _training_job(name: str, settings: WeightsTraining, needs: dict[str, list[Job]], models: dict[str, Model]) -> Job:
-    return Job(
-        settings.kind.rule,
-        name,
-        settings,
-        needs,
-        models=models,
-        outputs=[f"{settings.folder}/{file}" for file in settings.kind.files],
-        load=settings.load,
-        wildcard=settings.folder.partition("/")[2],
-    )
+def _training_job(
+    step: Step, name: str, settings: WeightsTraining, needs: dict[str, list[Job]], models: dict[str, Model]
+) -> Job:
+    outputs, wildcard = [f"{settings.folder}/{file}" for file in settings.kind.files], settings.folder.partition("/")[2]
+    return Job(step, name, settings, needs, models=models, outputs=outputs, load=settings.load, wildcard=wildcard)
 
 
 def _among(rows: list[Row], entry: Lora | Network) -> list[Row]:

@@ -5,13 +5,19 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
+from azulejo.cluster.site import Cluster
 from azulejo.diffusion.lora.settings import Training
+from azulejo.diffusion.prompts import PlainPrompt, plain_prompt
 from azulejo.diffusion.settings import Guides, Hint, Sampling, Task
 from azulejo.diffusion.symmetric.settings import FineTuning
+from azulejo.errors import InputError
+from azulejo.files.paths import as_typed
 from azulejo.metrics.settings import OwnMeasure, Weights
 from azulejo.pocket.settings import Pretraining
+from azulejo.steps.contract import Step
 from azulejo.strict import Strict
 
+TASKS: tuple[Task, ...] = ("img2img", "text2img")
 PLACEHOLDERS = ("caption", "motif", "domain", "symmetry", "palette")
 MAX_ON_A_PLATE = 3
 RESERVED_METHODS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_domain", "unseen_tiles")
@@ -20,6 +26,7 @@ RESERVED_METHODS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_doma
 def _known_placeholders(prompt: str) -> str:
     if unknown := set(re.findall(r"\{(\w+)\}", prompt)) - set(PLACEHOLDERS):
         raise ValueError(f"{{{min(unknown)}}} is no placeholder; use {', '.join(PLACEHOLDERS)}")
+    plain_prompt(re.sub(r"\{(\w+)\}", r"\1", prompt))
     return prompt
 
 
@@ -31,16 +38,21 @@ def _distinct(values: tuple[Any, ...]) -> tuple[Any, ...]:
 
 def _without_nulls(entries: Any) -> Any:
     """Config files merge, so null is the way to remove an entry."""
-    return {name: one for name, one in entries.items() if one is not None} if isinstance(entries, dict) else entries
+    if not isinstance(entries, dict):
+        return entries
+    return {name: entry for name, entry in entries.items() if entry is not None}
 
 
-def _free_resources(resources: dict[str, str | int]) -> dict[str, str | int]:
-    if taken := resources.keys() & {"gpu", "mem_mb", "runtime", "threads"}:
-        raise ValueError(f"{min(taken)} follows from the keys under compute; set those, or use --set-resources")
-    return resources
+def _results_folder(text: str) -> str:
+    try:
+        folder = str(as_typed(text))
+    except InputError as error:
+        raise ValueError(error) from None
+    if odd := re.search(r"[{}\\]|://", folder):
+        raise ValueError(f"a folder's name cannot have '{odd[0]}' here; write a path such as results/mine")
+    return folder
 
 
-Resources = Annotated[dict[Annotated[str, Field(pattern=r"^[a-z_]+$")], str | int], AfterValidator(_free_resources)]
 Name = Annotated[str, Field(pattern=r"^[a-z0-9][a-z0-9_-]{0,39}$")]
 Column = Annotated[str, Field(pattern=r"^[a-z][a-z0-9_]{0,39}$")]
 Label = Annotated[str, AfterValidator(str.lower)]
@@ -70,21 +82,16 @@ class Compute(Strict):
     seconds_per_step: float = Field(default=0.06, gt=0)
     job_minutes: float = Field(default=30, gt=0)
 
-
-class Cluster(Strict):
-    account: str = ""
-    cpu_partition: str = ""
-    gpu_partition: str = ""
-    gpu_type: str = Field(default="", pattern=r"^[\w.-]*$")
-    cpu_resources: Resources = {}
-    gpu_resources: Resources = {}
+    def pace(self, step: Step) -> float:
+        """A first guess of the seconds that a unit of a job's load takes."""
+        return step.seconds_per_unit or self.seconds_per_step
 
 
 class Lora(Strict):
     domain: Label = "azulejo"
     motifs: tuple[Label, ...] | None = None
     file: Location | None = None
-    trigger: str = ""
+    trigger: PlainPrompt = ""
     # Given as the keys that differ from the study's; `Config` fills in the others.
     training: Training | None = None
 
@@ -92,7 +99,7 @@ class Lora(Strict):
 class NetworkSampling(Strict):
     steps: int = Field(default=24, ge=1, le=1000)
     guidance: float = Field(default=3.2, ge=1, le=30)
-    negative_prompt: str = ""
+    negative_prompt: PlainPrompt = ""
 
     def as_sampling(self) -> Sampling:
         return Sampling(scheduler="dpm", **self.model_dump())
@@ -117,7 +124,7 @@ class Method(Guides):
     checkpoint: int | None = Field(default=None, ge=1)
     lora_scale: float = Field(default=1, gt=0, le=4)
     folder: Location | None = None
-    tasks: tuple[Task, ...] = ("img2img", "text2img")
+    tasks: tuple[Task, ...] = TASKS
 
     @model_validator(mode="after")
     def _folder_and_network_stand_alone(self) -> Self:
@@ -134,6 +141,9 @@ class Method(Guides):
     def weights(self) -> str | None:
         """The name of its LoRA or of its network."""
         return self.lora or self.network
+
+    def unlabelled(self) -> Self:
+        return self.model_copy(update={"label": ""})
 
     def guides(self, task: str) -> Guides:
         control = tuple(entry.model_copy(update={"tasks": (task,)}) for entry in self.control if task in entry.tasks)
@@ -166,7 +176,7 @@ class Style(Strict):
 
 class Config(Strict):
     annotations: Location
-    results: str = Field(pattern=r"^[^{}]+$")
+    results: Annotated[Location, AfterValidator(_results_folder)]
     backbone: Backbone
     controlnets: dict[Hint, Location] = {}
     encoder: Location

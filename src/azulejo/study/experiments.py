@@ -6,13 +6,13 @@ from typing import Any
 
 from azulejo.errors import InputError
 from azulejo.files.modules import load_module
-from azulejo.steps.settings.scoring import Experimenting
-from azulejo.study.code import PACKAGE, code_digest
+from azulejo.steps.experiment import STEP, Experimenting
 from azulejo.study.config import Lora, Method
 from azulejo.study.guards import keep_outside
 from azulejo.study.images import ImageSet
 from azulejo.study.job import Job
-from azulejo.study.plan import Plan
+from azulejo.study.plan import Plan, needs_of
+from azulejo.versions.code import PACKAGE, code_digest
 
 
 @dataclass
@@ -32,11 +32,11 @@ def find_experiments(workflow_folder: Path) -> dict[str, Path]:
     return {path.stem: path for folder in folders for path in sorted(folder.glob("[a-z]*.py"))}
 
 
-def experiment_job(plan: Plan, name: str, module: Path) -> Job:
+def experiment_jobs(plan: Plan, name: str, module: Path) -> list[Job]:
     """Raises `InputError` if this collection cannot support the experiment."""
     section = getattr(plan.config, name)
-    design: Design | Job = load_module(module).plan(plan, section)
-    if isinstance(design, Job):
+    design: Design | list[Job] = load_module(module).plan(plan, section)
+    if isinstance(design, list):
         return design
     if not design.sets:
         raise InputError("it has no images to make; keep a method, a prompt and a held-out tile for its task")
@@ -47,24 +47,14 @@ def experiment_job(plan: Plan, name: str, module: Path) -> Job:
         **plan.scoring(scored).model_dump(),
         name=name,
         code=code_digest(module),
-        folders=[one.folder for one in design.sets],
+        folders=[images.folder for images in design.sets],
         section=section.model_dump(mode="json"),
         details=design.details,
         sources={role: plan.sources.inventory.hash(path) for role, path in design.sources.items()},
     )
-    return Job(
-        "experiment",
-        name,
-        settings,
-        plan.needs_for_scoring(scored),
-        {"module": module, "sources": design.sources},
-        prefixes=(f"experiments/{name}/",),
-        load=sum(own.measures.load for own in scored) + len(plan.tiles.rows),
-    )
-
-
-def main_domain(plan: Plan) -> str:
-    return plan.config.main_domain
+    sources: dict[str, Any] = {"module": module, "sources": design.sources}
+    prefixes = (f"experiments/{name}/",)
+    return [Job(STEP, name, settings, needs_of(scored), sources, prefixes=prefixes, load=plan.load_of(scored))]
 
 
 def plain_method(plan: Plan) -> tuple[str, Method]:
@@ -75,20 +65,13 @@ def plain_method(plan: Plan) -> tuple[str, Method]:
 def lora_method(plan: Plan, name: str, lora: Lora) -> tuple[str, Method]:
     """A method with just this LoRA: the study's own, where that trains on the same tiles."""
     for known, other in plan.config.loras.items():
-        if not (other.file or other.trigger or other.training) and plan.adapters.rows_for(
-            other
-        ) == plan.adapters.rows_for(lora):
+        is_plain = not (other.file or other.trigger or other.training)
+        if is_plain and plan.adapters.rows_for(other) == plan.adapters.rows_for(lora):
             return _named(plan, name, Method(lora=known))
     plan.adapters.runs(name, lora)
     return name, Method(lora=name)
 
 
 def _named(plan: Plan, name: str, method: Method) -> tuple[str, Method]:
-    return next(
-        (
-            (known, method)
-            for known, other in plan.config.methods.items()
-            if other.model_copy(update={"label": ""}) == method
-        ),
-        (name, method),
-    )
+    same = (known for known, other in plan.config.methods.items() if other.unlabelled() == method)
+    return next(same, name), method

@@ -8,12 +8,10 @@ from azulejo.files.weights import LORA, NETWORK
 from azulejo.study.forecast import Forecast
 from azulejo.study.freshness import Freshness
 from azulejo.study.job import Job
-from azulejo.study.record import Record
-from azulejo.study.timings import DENOISING, EMBEDDING, Timings
+from azulejo.study.record import RunRecord
 
 _SHOWN_CAUSES = 6
-_KINDS = {"train": "training", "test": "held-out", "reference": "reference", "review": "set-aside"}
-_KINDS |= {"validation": "validation"}
+_KINDS = {"train": "training", "test": "held-out", "review": "set-aside"}
 _EDITS = {
     "photo": "with another photo",
     "corners": "re-cornered",
@@ -23,49 +21,50 @@ _EDITS = {
 }
 
 
-def why(jobs: Sequence[Job], freshness: Freshness, earlier: Record, now: Record) -> str:
-    manifests = list(filter(None, map(freshness.stored, jobs)))
-    if not manifests:
+def causes(jobs: Sequence[Job], freshness: Freshness, earlier: RunRecord, now: RunRecord) -> list[str]:
+    """Those that an unfinished run left, and what has changed since that run or the last one started."""
+    found = list(earlier.causes)
+    if earlier.config:
+        found += [*_sheet_changes(earlier, now), *config_changes(earlier.config, now.config)]
+    last_runs = {job: last for job in jobs if (last := freshness.last_run(job))}
+    if edited := sorted({job.step.name for job, last in last_runs.items() if last.run["code"] not in (job.code, "")}):
+        found.append(f"the code of {', '.join(edited)} changed")
+    if damaged := [
+        name for job in jobs if freshness.why_stale(job) == "damaged" for name in freshness.damaged(job.manifest)
+    ]:
+        found.append(f"{counted(len(damaged), 'result is', 'results are')} missing or edited, such as {damaged[0]}")
+    return list(dict.fromkeys(found))
+
+
+def why(found: list[str], earlier: RunRecord) -> str:
+    if not (found or earlier.config):
         return "Why: nothing has run here yet."
-    # Format 1 has no record, and its manifests no peak of memory.
-    if not earlier.config and not any("peak_mb" in manifest.run for manifest in manifests):
-        return "Why: these results are from an earlier release."
-    causes = [*_sheet_changes(earlier, now), *config_changes(earlier.config, now.config)] if earlier.config else []
-    causes += _file_changes(jobs, freshness)
-    shown = causes[:_SHOWN_CAUSES] + [f"{len(causes) - _SHOWN_CAUSES} more changes"] * (len(causes) > _SHOWN_CAUSES)
+    shown = found[:_SHOWN_CAUSES]
+    if len(found) > _SHOWN_CAUSES:
+        shown.append(f"{len(found) - _SHOWN_CAUSES} more changes")
+    if earlier.unfinished_since:
+        shown.append("the last run did not get to the report")
     return f"Why: {'; '.join(shown) or 'it has not been made yet, or a file that the config names has changed'}."
 
 
-def how_much(jobs: Sequence[Job], forecast: Forecast, timings: Timings, on_gpu: bool) -> Iterator[str]:
-    stale = [job for job in jobs if forecast.freshness.fault(job)]
-    trained = Counter(job.settings.kind for job in stale if forecast.of(job).trains)
-    drawn, doubtful = (sum(getattr(forecast.of(job), kind) for job in stale) for kind in ("drawn", "doubtful"))
-    kept = sum(forecast.images_of(job) for job in jobs if job.rule == "generate") - drawn - doubtful
-    work = f"{_count(trained[LORA], 'LoRA trains', 'LoRAs train')} and {_count(drawn, 'image is', 'images are')} drawn"
-    if trained[NETWORK]:
-        work = f"{_count(trained[NETWORK], 'network trains', 'networks train')}, {work}"
-    yield f"So: {work}; {_count(kept, 'is', 'are')} kept."
-    if doubtful:
-        yield f"{doubtful} structured images are drawn again only if their VAE needs structure to go through pixels."
-    seconds: Counter[str] = Counter()
+def how_much(jobs: Sequence[Job], forecast: Forecast) -> Iterator[str]:
+    work = {job: forecast.workload(job) for job in jobs}
+    trained, drawn = Counter(left.trains for left in work.values()), sum(left.images_to_draw for left in work.values())
+    kept = sum(left.data.get("samples", 0) for left in work.values()) - drawn
+    words = (
+        f"{counted(trained[LORA.noun], 'LoRA trains', 'LoRAs train')} and {counted(drawn, 'image is', 'images are')}"
+    )
+    if trained[NETWORK.noun]:
+        words = f"{counted(trained[NETWORK.noun], 'network trains', 'networks train')}, {words}"
+    yield f"So: {words} drawn; {counted(kept, 'is', 'are')} kept."
+    stale, seconds = list(filter(forecast.freshness.why_stale, jobs)), Counter[str]()
     for job in stale:
-        kind = "GPU" if on_gpu and job.rule in DENOISING + EMBEDDING else "CPU"
-        seconds[kind] += round(timings.seconds(job.label, forecast.of(job).units))
+        on_gpu = job.step.takes_gpu and forecast.compute.device == "gpu"
+        seconds["GPU" if on_gpu else "CPU"] += round(forecast.seconds(job, work[job].units))
     costs = " and ".join(_duration(seconds[kind], kind) for kind in ("GPU", "CPU") if kind in seconds)
-    timed = all(timings.of_rule(job.rule) for job in stale if forecast.of(job).units and job.rule != "fetch")
+    timed = all(forecast.timings_of(job.step) for job in stale if work[job].units)
     basis = "by this folder's own timings" if timed else "a rough guess until such jobs have run here"
-    yield f"Cost: about {costs} in {_count(len(stale), 'job', 'jobs')}, {basis}."
-
-
-def _sheet_changes(earlier: Record, now: Record) -> Iterator[str]:
-    changes: Counter[tuple[str, str]] = Counter()
-    for name, tile in (earlier.tiles | now.tiles).items():
-        if name not in earlier.tiles or name not in now.tiles:
-            changes[tile["role"], "added" if name in now.tiles else "removed"] += 1
-        elif edits := [words for cell, words in _EDITS.items() if tile[cell] != earlier.tiles[name][cell]]:
-            changes[tile["role"], edits[0]] += 1
-    for (role, words), count in changes.items():
-        yield f"{_count(count, f'{_KINDS[role]} tile', f'{_KINDS[role]} tiles')} {words}"
+    yield f"Cost: about {costs} in {counted(len(stale), 'job', 'jobs')}, {basis}."
 
 
 def config_changes(before: Any, after: Any, key: str = "") -> Iterator[str]:
@@ -81,18 +80,20 @@ def config_changes(before: Any, after: Any, key: str = "") -> Iterator[str]:
         yield both if len(both) < 100 else f"{key} changed"
 
 
-def _file_changes(jobs: Sequence[Job], freshness: Freshness) -> Iterator[str]:
-    changed = [
-        (job, earlier) for job in jobs if freshness.fault(job) == "changed" and (earlier := freshness.stored(job))
-    ]
-    if edited := sorted({job.rule for job, earlier in changed if earlier.run["code"] != job.code}):
-        yield f"the code of {', '.join(edited)} changed"
-    if damaged := [name for job in jobs if freshness.fault(job) == "damaged" for name in freshness.damaged(job)]:
-        yield f"{_count(len(damaged), 'result is', 'results are')} missing or edited, such as {damaged[0]}"
+def counted(number: int, singular: str, plural: str) -> str:
+    return f"{number:,} {singular if number == 1 else plural}"
 
 
-def _count(number: int, one: str, several: str) -> str:
-    return f"{number:,} {one if number == 1 else several}"
+def _sheet_changes(earlier: RunRecord, now: RunRecord) -> Iterator[str]:
+    changes: Counter[tuple[str, str]] = Counter()
+    for name, tile in (earlier.tiles | now.tiles).items():
+        kind = _KINDS.get(tile["role"], tile["role"])
+        if name not in earlier.tiles or name not in now.tiles:
+            changes[kind, "added" if name in now.tiles else "removed"] += 1
+        elif edits := [words for cell, words in _EDITS.items() if tile[cell] != earlier.tiles[name][cell]]:
+            changes[kind, edits[0]] += 1
+    for (kind, words), count in changes.items():
+        yield f"{counted(count, f'{kind} tile', f'{kind} tiles')} {words}"
 
 
 def _duration(seconds: int, kind: str) -> str:

@@ -1,79 +1,84 @@
-"""Which jobs have to run, judged from contents and keys in the results folder, and never from timestamps."""
+"""Which jobs have to run, judged from keys and contents in the results folder, and never from timestamps."""
 
-import contextlib
-import glob
-from dataclasses import replace
+from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
 from azulejo.collection.inventory import Inventory
-from azulejo.files.manifest import Manifest, find_manifest, listing
-from azulejo.study.code import own_digest
-from azulejo.study.job import Job
-
-# The rules whose results of format 1 are taken over. The others are cheap, or find their images by stamp.
-_ADOPTED = ("fetch", "align_reference", "align_tiles", "train_lora", "restore", "pretrain")
+from azulejo.files.manifest import Manifest, input_digest, listing, makers_of_files
+from azulejo.study.job import Job, closure
+from azulejo.versions.code import file_digest
 
 
 class Freshness:
-    def __init__(self, results: Path, inventory: Inventory, scripts: Path) -> None:
-        self.results, self.inventory, self.scripts = results, inventory, scripts
-        self.stored, self.damaged, self.fault = cache(self._stored), cache(self._damaged), cache(self._fault)
+    """A rule names its own inputs, and the manifest of its last run says which those were."""
 
-    def script_digest(self, job: Job) -> str:
-        """An edited script reruns its jobs, but is no part of their keys, so they still find what the store has."""
-        return own_digest(self.scripts / f"{job.step.rpartition('.')[2]}.py")
+    def __init__(self, results: Path, manifests: dict[str, Manifest], inventory: Inventory, scripts: Path) -> None:
+        self.results, self.manifests, self.inventory, self.scripts = results, manifests, inventory, scripts
+        self.makers = makers_of_files(manifests)
+        # By manifest: the planned jobs, and the trainings that stay with no job because their weights are pinned.
+        self.planned: dict[str, Job] = {}
+        self.pinned: set[str] = set()
+        self.damaged, self.why_stale = cache(self._damaged), cache(self._why_stale)
 
-    def accept(self, job: Job) -> None:
-        """Take a stale job's files for current, as they are. What it needs must have been accepted first."""
-        manifest, needs = find_manifest(self.results / job.manifest), self._on_disk(job.upstream)
-        if not manifest or needs is None or manifest.parts != job.parts:
-            return
-        if all((self.results / name).is_file() for name in manifest.files):
-            files = listing((self.results / name for name in manifest.files), self.results)
-            run = manifest.run | {"touched": True, "script": self.script_digest(job)}
-            accepted = replace(manifest, key=job.key, files=files, needs=needs, run=run)
-            accepted.save(self.results / job.manifest)
+    def add(self, jobs: Iterable[Job]) -> None:
+        self.planned |= {job.manifest: job for job in closure(jobs)}
 
-    def _on_disk(self, jobs: list[Job]) -> dict[str, str] | None:
-        """The digests of these jobs' manifests by label, if all have their job's key."""
-        manifests = [find_manifest(self.results / job.manifest) for job in jobs]
-        digests = {
-            job.label: own.digest for job, own in zip(jobs, manifests, strict=True) if own and own.key == job.key
-        }
-        return digests if len(digests) == len(jobs) else None
+    def last_run(self, job: Job) -> Manifest | None:
+        return self.manifests.get(job.manifest)
 
-    def _stored(self, job: Job) -> Manifest | None:
-        """The manifest of the job's last run, whatever its key."""
-        if (manifest := find_manifest(self.results / job.manifest)) or job.rule not in _ADOPTED:
-            return manifest
-        folder = self.results / "jobs" / job.rule
-        earlier = next(map(find_manifest, folder.glob(f"{glob.escape(job.name)}.{'?' * 12}.json")), None)
-        if earlier and earlier.key == job.key:
-            earlier.outputs = job.outputs
-            with contextlib.suppress(OSError):
-                earlier.save(self.results / job.manifest)
-        return earlier
+    def script_of(self, job: Job) -> Path:
+        return self.scripts / f"{job.step.module.rpartition('.')[2]}.py"
 
-    def _damaged(self, job: Job) -> list[str]:
-        """Its files that are gone, or are no longer what it wrote."""
-        manifest = self.stored(job)
-        return [
-            name
-            for name, (content, _) in (manifest.files.items() if manifest else ())
-            if not (self.results / name).is_file() or self.inventory.hash(self.results / name) != content
-        ]
+    def jobs_before(self, job: Job) -> list[Job]:
+        """Those that it needs, and those whose files it read when it last ran."""
+        manifest = self.last_run(job)
+        read = (self.planned.get(self.makers.get(name, "")) for name in (manifest.inputs if manifest else ()))
+        return list(dict.fromkeys([*job.upstream, *filter(None, read)]))
 
-    def _fault(self, job: Job) -> str:
-        """Why it has to run: `new`, `changed`, `upstream` or `damaged`. Empty if it is current."""
-        if (manifest := self.stored(job)) is None:
+    def is_outdated(self, manifest: str) -> bool:
+        job = self.planned.get(manifest)
+        return bool(self.why_stale(job)) if job else manifest not in self.pinned
+
+    def accept(self, job: Job) -> bool:
+        """Take a stale job's files for current, as they are, if that can be. Accept the jobs before it first."""
+        manifest = self.last_run(job)
+        if manifest is None or manifest.parts != job.parts or any(map(self._why_stale, self.jobs_before(job))):
+            return False
+        if not all((self.results / name).is_file() for name in manifest.files):
+            return False
+        inputs = [name for name in manifest.inputs if self.makers.get(name) in (*self.planned, *self.pinned)]
+        manifest.key, manifest.inputs = job.key, {name: input_digest(self.results, name) for name in inputs}
+        manifest.files = listing((self.results / name for name in manifest.files), self.results)
+        manifest.run |= {"touched": True, "script": file_digest(self.script_of(job))}
+        manifest.save(self.results / job.manifest)
+        self.inventory.checked.clear()
+        self.damaged.cache_clear()
+        self.why_stale.cache_clear()
+        return True
+
+    def _damaged(self, manifest: str) -> list[str]:
+        """Its files that are gone, or are no longer what its job wrote."""
+        return [name for name, (sha, _) in self.manifests[manifest].files.items() if self._digest(name) != sha]
+
+    def _digest(self, name: str) -> str:
+        """Of a manifest or any other file within the results; empty if it is gone."""
+        if name in self.manifests:
+            return self.manifests[name].digest
+        return self.inventory.hash(self.results / name) if (self.results / name).is_file() else ""
+
+    def _why_stale(self, job: Job) -> str:
+        """`new`, `changed`, `upstream` or `damaged`; empty if it is current.
+
+        An edited script reruns its jobs, but is no part of their keys, so they still find what the store has.
+        """
+        if (manifest := self.last_run(job)) is None:
             return "new"
-        if manifest.key != job.key or manifest.run.get("script") not in (None, self.script_digest(job)):
+        if manifest.key != job.key or manifest.run["script"] != file_digest(self.script_of(job)):
             return "changed"
-        if any(map(self.fault, job.upstream)):
+        read = [self.makers[name] for name in manifest.inputs if name in self.makers]
+        if any(map(self.why_stale, job.upstream)) or any(map(self.is_outdated, read)):
             return "upstream"
-        for need in job.upstream:
-            # An adapter that was pinned when the job ran is among its settings only.
-            if (current := self.stored(need)) and manifest.needs.get(need.label, current.digest) != current.digest:
-                return "upstream"
-        return "damaged" if self.damaged(job) else ""
+        if any(self._digest(name) != then for name, then in manifest.inputs.items()):
+            return "upstream"
+        return "damaged" if self.damaged(job.manifest) else ""

@@ -2,18 +2,65 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
+from filelock import BaseFileLock, FileLock, Timeout
+
+from azulejo import migrations
+from azulejo.cluster import watching
 from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.atomic import read_json
-from azulejo.files.manifest import find_manifest
+from azulejo.files.manifest import FORMAT_VERSION
+from azulejo.metrics.space import load_space
 from azulejo.study.config import Config
-from azulejo.study.record import Record
+from azulejo.study.record import RunRecord
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles
 
-# What a run of format 1 could leave before it claimed its folder.
-_BEFORE_THE_CLAIM = {"jobs", "logs", "models", "pocket_build"}
+
+def open_results(results: Path, to_run: bool) -> BaseFileLock | None:
+    """Check that the folder is a study's or a new one, and bring it to today's format. Returns its lock, if held."""
+    if results.is_file():
+        raise InputError(f"{results} is a file; choose a folder for the results")
+    if migrations.are_due(results):
+        lock = lock_results(results)
+        migrations.migrate(results)
+        lock.release()
+    if (results / paths.CLAIM).exists():
+        return lock_results(results) if to_run else None
+    if foreign := sorted(path.name for path in results.glob("[!.]*") if path.name != "logs" and not _is_empty(path)):
+        raise InputError(
+            f"{results} holds files that azulejo did not make, such as {foreign[0]}; choose a new or empty results"
+            " folder"
+        )
+    return None
+
+
+def lock_results(results: Path) -> BaseFileLock:
+    """Held until it is released or the process ends, however it ends."""
+    results.mkdir(parents=True, exist_ok=True)
+    lock = FileLock(results / ".lock", blocking=False, thread_local=False)
+    try:
+        lock.acquire()
+    except Timeout:
+        raise InputError(f"another run is at work in {results}; wait for it to end, or stop it") from None
+    if jobs := " ".join(watching.jobs_left_running(results)):
+        lock.release()
+        raise InputError(
+            f"Slurm jobs of an earlier run are still at work in {results}; wait for them, as what they make is kept,"
+            f" or run: scancel {jobs}"
+        )
+    return lock
+
+
+def refuse_apostrophes(settings: list[str]) -> None:
+    """Snakemake writes `--config` into each Slurm script without escaping an apostrophe."""
+    if quoted := next((setting for setting in settings if "'" in setting), None):
+        raise InputError(
+            f"Snakemake cannot pass the apostrophe in --config {quoted} to a Slurm job; put that setting in a file, and"
+            " name the file with --configfile"
+        )
 
 
 def keep_outside(path: Path, results: Path) -> None:
@@ -38,43 +85,23 @@ def protect_inputs(config: Config, tiles: Tiles, sources: Sources) -> None:
         raise InputError(f"the results would lie inside {sheet} and be read as photos; choose another results folder")
 
 
-def refuse_foreign_files(results: Path) -> None:
-    if results.is_file():
-        raise InputError(f"{results} is a file; choose a folder for the results")
-    if (results / paths.CLAIM).exists():
-        return
-    names = {path.name for path in results.glob("[!.]*")}
-    ours = _BEFORE_THE_CLAIM if any(results.glob("jobs/*/*.json")) or any(results.glob("logs/*/*.log")) else {"logs"}
-    if foreign := sorted(name for name in names - ours if not _is_empty(results / name)):
-        raise InputError(
-            f"{results} holds files that azulejo did not make, such as {foreign[0]}; choose a new or empty results"
-            " folder"
-        )
-
-
-def refuse_other_study(results: Path, earlier: Record, now: Record) -> None:
+def refuse_other_study(results: Path, earlier: RunRecord, now: RunRecord) -> None:
     photos = {name: tile["photo"] for name, tile in earlier.tiles.items()}
-    for manifest in map(find_manifest, results.glob("jobs/ingest/*.json") if not photos else ()):
-        photos |= manifest.data["photos"] if manifest else {}
     same_photo = not set(photos.values()).isdisjoint(tile["photo"] for tile in now.tiles.values())
     # Photos that were all exported again are still the same study, if its tiles have kept their ids.
     if photos and not same_photo and photos.keys() != now.tiles.keys():
         raise InputError(
             f"{results} holds a study of {len(photos)} tiles, such as '{min(photos)}', with no photo in common with"
-            " this sheet; check `annotations` (only the last --config counts), or choose another results folder"
+            " this sheet; check `annotations`, or choose another results folder"
         )
 
 
-def backbone_claim(config: Config, sources: Sources) -> dict[str, str]:
+def backbone_claim(config: Config, sources: Sources) -> dict[str, Any]:
     """What `backbone.json` is to say. The same weights may move, and those in one place may change."""
-    claim = {
-        "name": config.backbone.name,
-        "model": config.backbone.model,
-        "identity": sources.backbone()["backbone"].identity,
-    }
+    claim: dict[str, Any] = {"format": FORMAT_VERSION, **config.backbone.model_dump(include={"name", "model"})}
+    claim["identity"] = sources.backbone()["backbone"].identity
     path = Path(config.results, paths.CLAIM)
-    if path.exists():
-        owner = read_json(path)
+    if path.exists() and "name" in (owner := read_json(path)):
         same_place = owner["model"].partition("@")[0] == claim["model"].partition("@")[0]
         if owner["name"] != claim["name"] or not (same_place or owner["identity"] == claim["identity"]):
             raise InputError(
@@ -86,8 +113,6 @@ def backbone_claim(config: Config, sources: Sources) -> dict[str, str]:
 
 
 def check_pinned_space(path: Path, config: Config, sources: Sources) -> None:
-    from azulejo.metrics.space import load_space
-
     space, encoder = load_space(path), sources.encoder()["encoder"]
     if space.fitted_on == "simulated ratings":
         raise InputError(f"config: style.space: {path} was fitted on simulated raters and cannot score a study")

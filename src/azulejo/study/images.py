@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
+from itertools import count
 
 from azulejo.collection.row import Row
 from azulejo.diffusion.settings import Task
+from azulejo.errors import InputError
 from azulejo.files import digest, paths
-from azulejo.steps.settings.drawing import Generation, SampleSet, ScaledLora, structure_version
+from azulejo.steps import generate
+from azulejo.steps.samples import Generation, SampleSet, ScaledWeights
 from azulejo.study.adapters import Adapters
 from azulejo.study.config import Config, Method
 from azulejo.study.controls import control_images
@@ -20,8 +22,9 @@ from azulejo.study.packing import Packer, Part
 from azulejo.study.pool import joining
 from azulejo.study.sources import Sources
 from azulejo.study.tiles import Tiles, caption_of, motif_of
+from azulejo.versions import result_version
 
-_SEEDS_PER_REFERENCE = 100_000
+_SEEDS_PER_REFERENCE, _SEED_RANGES = 100_000, 10_000
 _DOUBLED_REFERENCES = 3
 
 
@@ -56,18 +59,23 @@ class _Block:
     samples: range
 
 
-def first_seed(reference: str) -> int:
-    """Each reference has seeds of its own, so that references are independent of each other."""
-    return int(digest.of_data(reference), 16) % 10_000 * _SEEDS_PER_REFERENCE
-
-
 class Images:
-    def __init__(self, config: Config, tiles: Tiles, sources: Sources, adapters: Adapters) -> None:
-        self.config, self.tiles, self.sources, self.adapters = config, tiles, sources, adapters
-        self.packer = Packer(Path(config.results), config.compute)
-        self.measurer, self.joining = Measurer(config, sources, self.packer), joining(config, tiles)
+    def __init__(self, config: Config, tiles: Tiles, sources: Sources, adapters: Adapters, packer: Packer) -> None:
+        self.config, self.tiles, self.sources, self.adapters, self.packer = config, tiles, sources, adapters, packer
+        self.measurer, self.joining = Measurer(config, sources, packer), joining(config, tiles)
+        self.methods = dict(config.methods)
         self.generated_by: dict[str, list[Job]] = {}
         self.measured_by: dict[Job, Measurement] = {}
+        self.seed_ranges: dict[str, int] = {}
+        for row in (*tiles.references, *self.joining):
+            self.first_seed(row.id)
+
+    def first_seed(self, reference: str) -> int:
+        """Each reference has seeds of its own. They follow from its id, or are the next free ones."""
+        if reference not in self.seed_ranges:
+            wanted, taken = int(digest.of_data(reference), 16) % _SEED_RANGES, set(self.seed_ranges.values())
+            self.seed_ranges[reference] = next(number for number in count(wanted) if number not in taken)
+        return self.seed_ranges[reference] * _SEEDS_PER_REFERENCE
 
     def sets(
         self,
@@ -76,6 +84,9 @@ class Images:
         task: Task,
         variants: Iterable[tuple[float | None, str]],
     ) -> list[ImageSet]:
+        for name, method in methods.items():
+            if self.methods.setdefault(name, method).unlabelled() != method.unlabelled():
+                raise InputError(f"the study has a method '{name}' already, with other settings; choose another name")
         return [
             ImageSet(task, name, method, reference, strength, prompt, adapter)
             for strength, prompt in variants
@@ -88,26 +99,18 @@ class Images:
     def joined_sets(
         self, methods: dict[str, Method], task: Task, variants: Iterable[tuple[float | None, str]]
     ) -> list[ImageSet]:
-        return [replace(one, joined=True) for one in self.sets(methods, self.joining, task, variants)]
+        return [replace(images, joined=True) for images in self.sets(methods, self.joining, task, variants)]
 
     def doubled_sets(self) -> list[ImageSet]:
         """Of each method with Deep Shrink and the one that differs only by that. A hint has the tile's own size."""
-        config = self.config
-        plain = {
-            name: method.model_copy(update={"shrink": None, "label": ""}) for name, method in config.methods.items()
-        }
-        paired = {
-            name: method
-            for name, method in config.methods.items()
-            if not method.guides("text2img").control
-            and any(
-                plain[name] == plain[key] and bool(other.shrink) != bool(method.shrink)
-                for key, other in config.methods.items()
-            )
-        }
+        config, paired = self.config, {}
+        for name, method in config.methods.items():
+            counterparts = [other for other in config.methods.values() if bool(other.shrink) != bool(method.shrink)]
+            if _without_shrink(method) in map(_without_shrink, counterparts) and not method.guides("text2img").control:
+                paired[name] = method
         references = self.tiles.references[:_DOUBLED_REFERENCES] if config.double_size_samples else []
         sets = self.sets(paired, references, "text2img", config.variants("text2img")[:1])
-        return [replace(one, doubled=True) for one in sets]
+        return [replace(images, doubled=True) for images in sets]
 
     def for_study(self, sets: list[ImageSet]) -> tuple[list[Job], list[Measurement]]:
         """The jobs that make the methods' images, and the measurements of those and of the controls."""
@@ -118,36 +121,34 @@ class Images:
 
     def for_experiment(self, name: str, sets: list[ImageSet]) -> list[Measurement]:
         """The measurements that cover these sets, some of which may be planned already."""
-        new, folder = [one for one in sets if one.folder not in self.generated_by], f"experiments/{name}"
+        new, folder = [images for images in sets if images.folder not in self.generated_by], f"experiments/{name}"
         self.measured_by |= self.measurer.of_images(folder, self._drawing(folder, new))
-        return list(dict.fromkeys(self.measured_by[job] for one in sets for job in self.generated_by[one.folder]))
+        return list(dict.fromkeys(self.measured_by[job] for images in sets for job in self.generated_by[images.folder]))
 
     def _drawing(self, folder: str, sets: list[ImageSet]) -> list[Maker]:
         """Sets share a job if they take the same weights, whatever their method, task and reference."""
-        config, by_lora, makers = self.config, defaultdict(list), []
-        for one in {one.folder: one for one in sets}.values():
-            count = self._count(one)
-            weights = one.adapter and (one.adapter.run, one.adapter.identity, one.method.lora_scale)
-            for first in range(0, count, config.seeds_per_job):
-                block = _Block(one, range(first, min(first + config.seeds_per_job, count)))
-                seconds = self._load(block) * config.compute.seconds_per_step
-                part = Part(f"{one.folder}/{first}", block, seconds, (weights, first))
-                by_lora[f"{one.adapter.kind.noun.lower()}-{one.adapter.name}" if one.adapter else "backbone"].append(
-                    part
-                )
-        for lora, parts in sorted(by_lora.items()):
-            for job, blocks in self.packer.pack("generate", f"{folder}/{lora}", parts, self._generation):
-                own = [block.of for block in blocks]
-                makers.append(Maker(job, [one.reference for one in own], [one.folder for one in own if one.joined]))
-                for one in own:
-                    self.generated_by.setdefault(one.folder, []).append(job)
+        by_weights, makers, most = defaultdict(list), [], self.config.seeds_per_job
+        for images in {images.folder: images for images in sets}.values():
+            adapter, samples = images.adapter, self._count(images)
+            weights = adapter and (adapter.run, adapter.identity, images.method.lora_scale)
+            name = f"{adapter.kind.noun.lower()}-{adapter.name}" if adapter else "backbone"
+            for first in range(0, samples, most):
+                block = _Block(images, range(first, min(first + most, samples)))
+                by_weights[name].append(Part(f"{images.folder}/{first}", block, self._load(block), (weights, first)))
+        for name, parts in sorted(by_weights.items()):
+            for job, blocks in self.packer.pack(generate.STEP, f"{folder}/{name}", parts, self._generation):
+                drawn = [block.of for block in blocks]
+                joined = [images.folder for images in drawn if images.joined]
+                makers.append(Maker(job, [images.reference for images in drawn], joined))
+                for images in drawn:
+                    self.generated_by.setdefault(images.folder, []).append(job)
         return makers
 
     def _generation(self, name: str, blocks: list[_Block]) -> Job:
-        first, sets, lora = blocks[0].of, [_sample_set(block) for block in blocks], None
+        first, sets, lora = blocks[0].of, list(map(self._sample_set, blocks)), None
         if adapter := first.adapter:
-            lora = ScaledLora(**adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale)
-        hints = [control.hint for one in sets for control in one.guides.control]
+            lora = ScaledWeights(**adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale)
+        hints = [control.hint for images in sets for control in images.guides.control]
         models = self.sources.network(first.method.network) if first.method.network else self.sources.backbone()
         models |= {hint: self.sources.controlnet(hint) for hint in hints}
         settings = Generation(
@@ -158,53 +159,60 @@ class Images:
             models=identities(models),
         )
         return Job(
-            "generate",
+            generate.STEP,
             name,
             settings,
             {"tiles": list(dict.fromkeys(self._alignment(block.of) for block in blocks))},
             models=models,
             adapter=adapter,
-            files=[one.image(seed) for one in sets for seed in one.seeds],
+            files=[images.image(seed) for images in sets for seed in images.seeds],
             load=sum(map(self._load, blocks)),
         )
 
     def _first_method(self, sets: list[ImageSet]) -> dict[str, dict[str, list[Job]]]:
         """By marked reference, the folders of its first method's first run, each with the jobs that fill it."""
-        own = [one for one in sets if not (one.joined or one.doubled or (one.adapter and one.adapter.run))]
+        marked = [
+            images
+            for images in sets
+            if not (images.joined or images.doubled or (images.adapter and images.adapter.run))
+        ]
         folders: dict[str, dict[str, list[Job]]] = defaultdict(dict)
-        for one in (one for one in own if one.name == own[0].name):
-            folders[one.reference.id][one.folder] = self.generated_by[one.folder]
+        for images in (images for images in marked if images.name == marked[0].name):
+            folders[images.reference.id][images.folder] = self.generated_by[images.folder]
         return folders
 
-    def _alignment(self, one: ImageSet) -> Job:
-        return self.tiles.job_of[one.reference.id] if one.joined else self.tiles.own_job(one.reference)
+    def _alignment(self, images: ImageSet) -> Job:
+        return self.tiles.job_of[images.reference.id] if images.joined else self.tiles.separate_job(images.reference)
 
     def _load(self, block: _Block) -> int:
         cost = self.config.sampling_of(block.of.method).cost_at(block.of.strength)
         return len(block.samples) * cost * (4 if block.of.doubled else 1)
 
-    def _count(self, one: ImageSet) -> int:
+    def _count(self, images: ImageSet) -> int:
         config = self.config
-        if one.doubled:
+        if images.doubled:
             return min(config.samples, config.double_size_samples)
-        return min(config.samples, config.pool.samples) if one.joined else config.samples
+        return min(config.samples, config.pool.samples) if images.joined else config.samples
+
+    def _sample_set(self, block: _Block) -> SampleSet:
+        images, row, method = block.of, block.of.reference, block.of.method
+        words = {"caption": caption_of(row), "motif": motif_of(row), "domain": row.domain}
+        parts = {"diffusion.structure": method.structure, "diffusion.symmetric.drawing": method.network}
+        return SampleSet(
+            folder=images.folder,
+            task=images.task,
+            method=images.name,
+            guides=method.guides(images.task),
+            reference=row.id,
+            strength=images.strength,
+            template=images.prompt,
+            words={name: text for name, text in words.items() if f"{{{name}}}" in images.prompt},
+            laying=row.laying if method.structure else "",
+            seeds=[self.first_seed(row.id) + sample for sample in block.samples],
+            versions={part: result_version(f"azulejo.{part}") for part, used in parts.items() if used},
+            doubled=images.doubled,
+        )
 
 
-def _sample_set(block: _Block) -> SampleSet:
-    one = block.of
-    row, offset, guides = one.reference, first_seed(one.reference.id), one.method.guides(one.task)
-    words = {"caption": caption_of(row), "motif": motif_of(row), "domain": row.domain}
-    return SampleSet(
-        folder=one.folder,
-        task=one.task,
-        method=one.name,
-        guides=guides,
-        reference=row.id,
-        strength=one.strength,
-        template=one.prompt,
-        words={name: text for name, text in words.items() if f"{{{name}}}" in one.prompt},
-        laying=row.laying if one.method.structure else "",
-        seeds=[offset + sample for sample in block.samples],
-        structure_version=structure_version(guides, uses_reference=bool(one.strength or guides.control)),
-        doubled=one.doubled,
-    )
+def _without_shrink(method: Method) -> Method:
+    return method.unlabelled().model_copy(update={"shrink": None})

@@ -6,18 +6,11 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from azulejo.files import digest
+from azulejo.files import digest, manifest
 from azulejo.files.weights import WeightsKind
+from azulejo.steps.contract import Step
 from azulejo.strict import Strict
-from azulejo.study.versions import result_version
-
-# Rules that share a step.
-_STEPS = {
-    "align_reference": "align",
-    "align_tiles": "align",
-    "tile_measures": "measures",
-    "tile_features": "features",
-}
+from azulejo.versions import result_version
 
 
 @dataclass(frozen=True)
@@ -54,23 +47,22 @@ class Adapter:
 
 @dataclass(eq=False)
 class Job:
-    rule: str
-    name: str
-    # All that decides the result, with files named by their content.
+    step: Step
+    name: str = "study"
     settings: Any = field(default_factory=Strict)
-    # The jobs whose results it reads, by role.
+    # By role, the jobs that its rule cannot name, as they depend on the sheet and the config.
     needs: dict[str, list["Job"]] = field(default_factory=dict)
-    # The user's files that it reads, by role.
-    sources: dict[str, Path | dict[str, Path]] = field(default_factory=dict)
+    # By role, the user's files that it reads.
+    sources: Mapping[str, Path | dict[str, Path]] = field(default_factory=dict)
     models: Mapping[str, Model] = field(default_factory=dict)
     adapter: Adapter | None = None
-    # Within the results: declared outputs that other jobs read, undeclared files that it is known to make, and the
-    # start of the names of any others.
+    # Within the results: its outputs that such a need stands for, the files that it makes and its rule does not
+    # declare, and the start of the names of those that are not known beforehand.
     outputs: list[str] = field(default_factory=list)
     files: list[str] = field(default_factory=list)
     prefixes: tuple[str, ...] = ()
     # Images, tiles or denoising steps: what its runtime grows with.
-    load: float = 0
+    load: float = 1
     # The value of its rule's wildcard, where that is not its name.
     wildcard: str = ""
     # Where it takes on several pieces of work, their names.
@@ -78,38 +70,32 @@ class Job:
 
     @property
     def label(self) -> str:
-        return f"{self.rule}/{self.name}"
+        return f"{self.step.name}/{self.name}"
 
     @property
     def manifest(self) -> str:
         """Its path within the results."""
-        return f"jobs/{self.rule}/{self.wildcard or self.name}.json"
-
-    @property
-    def step(self) -> str:
-        return f"azulejo.steps.{_STEPS.get(self.rule, self.rule)}"
+        return f"{manifest.FOLDER}/{self.step.name}/{self.wildcard or self.name}.json"
 
     @property
     def code(self) -> str:
-        return result_version(self.step)
+        return str(result_version(self.step.module))
 
     @property
     def upstream(self) -> list["Job"]:
+        """Its needs, its downloads and the training of its adapter."""
         training = [self.adapter.training] if self.adapter and self.adapter.training else []
         return list(dict.fromkeys([*(job for jobs in self._keyed_needs.values() for job in jobs), *training]))
 
     @cached_property
-    def params(self) -> dict[str, Any]:
-        """Its settings as plain data, which Snakemake can compare."""
+    def plain_settings(self) -> dict[str, Any]:
         return dict(self.settings.model_dump(mode="json"))
 
     @cached_property
     def key(self) -> str:
         """The adapter counts by its identity among the settings, so that pinning it changes no key."""
-        # How a model is downloaded has no bearing on its weights.
-        code = "" if self.rule == "fetch" else self.code
         needs = {role: [job.key for job in jobs] for role, jobs in self._keyed_needs.items()}
-        return digest.of_data([self.params, code, needs])
+        return digest.of_data([self.plain_settings, self.code, needs])
 
     @property
     def _keyed_needs(self) -> dict[str, list["Job"]]:

@@ -7,13 +7,12 @@ from typing import Any
 
 from azulejo.collection.row import COLUMNS, Row
 from azulejo.errors import InputError
-from azulejo.steps.settings.scoring import Embedding, Measuring, OwnCode
-from azulejo.study.code import code_digest
+from azulejo.steps import features, measures
 from azulejo.study.config import Config
 from azulejo.study.job import Job, identities
 from azulejo.study.packing import Packer, Part
 from azulejo.study.sources import Sources
-from azulejo.study.timings import rough_rate
+from azulejo.versions.code import code_digest
 
 # Besides the catalog's and the sheet's, the columns of the tables that a user's measure joins.
 _TAKEN = """task method reference strength prompt template seed run lora joined doubled valid group picture stamp note
@@ -43,31 +42,29 @@ class Maker:
 class Measurer:
     def __init__(self, config: Config, sources: Sources, packer: Packer) -> None:
         self.sources, self.own, self.packer = sources, config.measures, packer
-        self.seconds_per_image = rough_rate("features", config.compute.seconds_per_step)
-        named = {name: own.function.rpartition(":") for name, own in self.own.items()}
-        self.files = {name: sources.locate(f"measures.{name}.function", file) for name, (file, *_) in named.items()}
-        self.described = [self._describe(name, function) for name, (*_, function) in named.items()]
-        self.code = {
-            name: OwnCode(function=function, code=code_digest(self.files[name]))
-            for name, (*_, function) in named.items()
-        }
+        self.files, self.code, self.described = {}, {}, []
+        for name, measure in config.measures.items():
+            file, _, function = measure.function.rpartition(":")
+            self.files[name] = sources.locate(f"measures.{name}.function", file)
+            self.described.append(self._describe(name, function))
+            self.code[name] = measures.OwnCode(function=function, code=code_digest(self.files[name]))
 
     def of_images(self, folder: str, makers: list[Maker]) -> dict[Job, Measurement]:
         """By the job that makes them. Makers share measurements, to save loads of the encoder."""
 
         @cache
-        def shared(name: str, *own: Job) -> Measurement:
-            rows = [row for job in own for row in by_job[job].references]
-            aligned = sorted({need for job in own for need in job.needs["tiles"]}, key=lambda job: job.label)
-            joined = sorted({folder for job in own for folder in by_job[job].joined})
-            return self._measurement(name, list(own), rows, aligned, sum(by_job[job].images for job in own), joined)
+        def shared(name: str, *jobs: Job) -> Measurement:
+            rows = [row for job in jobs for row in by_job[job].references]
+            aligned = sorted({need for job in jobs for need in job.needs["tiles"]}, key=lambda job: job.label)
+            joined = sorted({folder for job in jobs for folder in by_job[job].joined})
+            return self._measurement(name, list(jobs), rows, aligned, sum(by_job[job].images for job in jobs), joined)
 
         by_job = {maker.job: maker for maker in makers}
-        parts = [Part(maker.job.label, maker.job, maker.images * self.seconds_per_image) for maker in makers]
-        packed = self.packer.pack("features", folder, parts, lambda name, own: shared(name, *own).features)
-        measured = {job: shared(features.name, *own) for features, own in packed for job in own}
-        for own in measured.values():
-            own.measures.parts = own.features.parts
+        parts = [Part(maker.job.label, maker.job, maker.images) for maker in makers]
+        packed = self.packer.pack(features.OF_IMAGES, folder, parts, lambda name, jobs: shared(name, *jobs).features)
+        measured = {job: shared(embedding.name, *jobs) for embedding, jobs in packed for job in jobs}
+        for measurement in measured.values():
+            measurement.measures.parts = measurement.features.parts
         return measured
 
     def of_tiles(self, rows: list[Row], aligned: list[Job]) -> Measurement:
@@ -76,26 +73,19 @@ class Measurer:
     def _measurement(
         self, name: str, makers: list[Job], rows: list[Row], aligned: list[Job], count: float, joined: list[str]
     ) -> Measurement:
-        needs, prefix = {"images": makers, "tiles": aligned}, "" if makers else "tile_"
-        masks, encoder = {row.id: row.mask for row in rows if row.mask and makers}, self.sources.encoder()
-        settings = Measuring(
+        needs, encoder = {"images": makers, "tiles": aligned}, self.sources.encoder()
+        masks = {row.id: row.mask for row in rows if row.mask and makers}
+        settings = measures.Measuring(
             layings={row.id: row.laying for row in rows},
             masks={reference: self.sources.inventory.hash(mask) for reference, mask in masks.items()},
             joined=joined,
             own=self.code,
         )
-        files: dict[str, Any] = {"masks": masks, "own": self.files}
+        files, embedding = {"masks": masks, "own": self.files}, features.Embedding(models=identities(encoder))
+        steps = (measures.OF_IMAGES, features.OF_IMAGES) if makers else (measures.OF_TILES, features.OF_TILES)
         return Measurement(
-            Job(f"{prefix}measures", name, settings, needs, files, outputs=[f"measures/{name}.parquet"], load=count),
-            Job(
-                f"{prefix}features",
-                name,
-                Embedding(models=identities(encoder)),
-                needs,
-                models=encoder,
-                outputs=[f"features/{name}.parquet"],
-                load=count,
-            ),
+            Job(steps[0], name, settings, needs, files, outputs=[f"measures/{name}.parquet"], load=count),
+            Job(steps[1], name, embedding, needs, models=encoder, outputs=[f"features/{name}.parquet"], load=count),
         )
 
     def _describe(self, name: str, function: str) -> dict[str, Any]:

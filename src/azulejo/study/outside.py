@@ -6,7 +6,8 @@ from difflib import get_close_matches
 from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.folders import photos_in
-from azulejo.steps.settings.sources import Importing
+from azulejo.files.generated import left_out, sort_out
+from azulejo.steps.import_images import STEP, Importing
 from azulejo.study.config import Config
 from azulejo.study.job import Job
 from azulejo.study.measuring import Maker
@@ -20,17 +21,20 @@ def outside_images(config: Config, tiles: Tiles, sources: Sources) -> Iterator[M
         if not method.folder:
             continue
         folder, (task,) = sources.locate(f"methods.{name}.folder", method.folder), method.tasks
-        files = {path.relative_to(folder).as_posix(): path for path in photos_in(folder)}
         known = {row.id for row in tiles.references}
-        owners = {file: _owner(file, known) for file in files}
+        owner_of = {path: _owner(path.relative_to(folder).as_posix(), known) for path in photos_in(folder)}
+        samples, others = sort_out(owner_of, folder, owner_of.__getitem__)
+        sources.remarks += left_out(others)
+        files = {path.relative_to(folder).as_posix(): path for path in samples}
+        owners = {file: owner_of[path] for file, path in files.items()}
         if not files or set(owners.values()) - known - ({""} if task == "text2img" or len(known) == 1 else set()):
             raise InputError(
                 f"config: methods.{name}.folder: put the images of {folder} in subfolders named after their"
                 f" references: {', '.join(sorted(known))}"
             )
         for reference in tiles.references:
-            own = {file: path for file, path in files.items() if owners[file] in ("", reference.id)}
-            hashes = {file: sources.inventory.photo(path)["hash"] for file, path in own.items()}
+            originals = {file: path for file, path in files.items() if owners[file] in ("", reference.id)}
+            hashes = {file: sources.inventory.photo(path)["hash"] for file, path in originals.items()}
             label = f"{name}/{paths.slug(reference.id)}"
             settings = Importing(
                 folder=f"images/{task}/{label}",
@@ -41,9 +45,12 @@ def outside_images(config: Config, tiles: Tiles, sources: Sources) -> Iterator[M
                 size=tiles.size,
                 images=hashes,
             )
-            needs, prefixes = {"tiles": [tiles.own_job(reference)]}, (f"{settings.folder}/",)
-            job = Job("import_images", label, settings, needs, {"originals": own}, prefixes=prefixes, load=len(own))
-            yield from [Maker(job, [reference])] if own else []
+            needs, prefixes = {"tiles": [tiles.separate_job(reference)]}, (f"{settings.folder}/",)
+            if originals:
+                job = Job(
+                    STEP, label, settings, needs, {"originals": originals}, prefixes=prefixes, load=len(originals)
+                )
+                yield Maker(job, [reference])
 
 
 def _owner(file: str, references: set[str]) -> str:

@@ -1,26 +1,29 @@
 """From the merged config files to a checked config, or to messages that name each fault."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from difflib import get_close_matches
+from pathlib import Path
 from typing import Any
 
 from pydantic import ValidationError, create_model
 
 from azulejo.errors import InputError
-from azulejo.strict import Strict
+from azulejo.files.modules import load_module
 from azulejo.study.config import Config
+from azulejo.study.experiments import find_experiments
 
 
-def config_model(sections: Mapping[str, type[Strict]]) -> type[Config]:
+def config_model(workflow_folder: Path) -> type[Config]:
     """The config with a section for each experiment, under the experiment's name."""
+    sections = {name: load_module(module).Settings for name, module in find_experiments(workflow_folder).items()}
     if taken := sections.keys() & Config.model_fields.keys():
         raise InputError(f"the experiment '{min(taken)}' has the name of a config key; rename its module")
     fields: dict[str, Any] = {name: (settings, settings()) for name, settings in sections.items()}
     return create_model("Config", __base__=Config, **fields)
 
 
-def parse_config(raw: dict[str, Any], sections: Mapping[str, type[Strict]]) -> Config:
-    model = config_model(sections)
+def parse_config(raw: dict[str, Any], workflow_folder: Path) -> Config:
+    model = config_model(workflow_folder)
     try:
         return model.model_validate(_with_real_nulls(raw))
     except ValidationError as error:
@@ -41,7 +44,7 @@ def _advice(given: tuple[str, ...], known: list[tuple[str, ...]]) -> str:
     beside = [
         path[-1]
         for path in known
-        if len(path) == len(given) and all(own in ("NAME", other) for own, other in zip(path[:-1], given, strict=False))
+        if len(path) == len(given) and all(key in ("NAME", typed) for key, typed in zip(path[:-1], given, strict=False))
     ]
     if elsewhere := [".".join(path) for path in known if path[-1] == given[-1]]:
         return f"did you mean {' or '.join(elsewhere)}?"

@@ -21,8 +21,8 @@ def shortage(config: Config, tiles: Tiles) -> str:
         return ""
     spare, steps = len(_candidates(tiles)) - joined, []
     if (lacking := MIN_REFERENCES - count - spare) > 0:
-        domain = tiles.references[0].domain
-        steps.append(f"hold out {lacking} more design{'s' * (lacking > 1)} of '{domain}' (role 'test', with corners)")
+        domain, designs = tiles.references[0].domain, "design" if lacking == 1 else "designs"
+        steps.append(f"hold out {lacking} more {designs} of '{domain}' (role 'test', with corners)")
     if config.references == "marked":
         steps.append("set `references: pooled`")
     if config.references != "held_out" and config.pool.designs < MIN_REFERENCES:

@@ -2,24 +2,26 @@
 
 from typing import Any
 
-from azulejo.pocket.settings import Pretraining, Recipe
-from azulejo.steps.settings.pretraining import PocketPart
-from azulejo.study.job import Job, Model, identities
+from azulejo.pocket.settings import Recipe
+from azulejo.steps.pretrain import STEP, PocketPart
+from azulejo.study.job import Job, identities
+from azulejo.study.plan import Plan
 
 FOLDER = "pocket_build"
 
 
-def pocket_jobs(settings: Pretraining, given_vae: dict[str, Model]) -> list[Job]:
+def pretraining_jobs(plan: Plan) -> list[Job]:
     """The last job of the pocket model, and that of the symmetric UNet.
 
     With a VAE given, the pocket model is built for that one. The symmetric UNet always takes a pocket VAE.
     """
+    settings, given_vae = plan.config.pocket, plan.sources.vae()
 
     def part(name: Any, amount: int, load: float, *needs: Job) -> Job:
         models = given_vae if name == "latents" else {}
         recipe = settings.recipe if name in ("latents", "unet", "controlnet", "symmetric") else Recipe()
-        own = PocketPart(part=name, amount=amount, folder=FOLDER, recipe=recipe, models=identities(models))
-        return Job("pretrain", name, own, {"parts": list(needs)}, models=models, load=amount * load)
+        built = PocketPart(part=name, amount=amount, folder=FOLDER, recipe=recipe, models=identities(models))
+        return Job(STEP, name, built, {"parts": list(needs)}, models=models, load=amount * load)
 
     corpus = part("corpus", settings.pictures, 0.03)
     text = part("text", settings.text_steps, 0.04)

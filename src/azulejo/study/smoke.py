@@ -5,11 +5,11 @@ from itertools import islice
 from azulejo.diffusion.settings import LARGEST_BATCH
 from azulejo.files import paths
 from azulejo.files.weights import NETWORK
-from azulejo.steps.settings.drawing import LoraInUse
-from azulejo.steps.settings.smoke import Smoke, TriedMethod, TriedNetwork, TriedReference
-from azulejo.study.config import Network
+from azulejo.steps.samples import WeightsInUse
+from azulejo.steps.try_models import STEP, Smoke, TriedMethod, TriedNetwork, TriedReference
+from azulejo.study.config import TASKS, Network
 from azulejo.study.job import Job, Model, identities
-from azulejo.study.plan import TASKS, Plan
+from azulejo.study.plan import Plan
 from azulejo.study.tiles import caption_of
 
 _REFERENCES, _TRAINING_TILES = 4, 16
@@ -42,7 +42,7 @@ def smoke_job(plan: Plan) -> Job:
         methods=methods,
         references={row.id: TriedReference(caption=caption_of(row), laying=row.laying) for row in references},
         strengths=strengths,
-        loras={name: LoraInUse(**adapter.in_use()) for name, adapter in adapters.items()},
+        loras={name: WeightsInUse(**adapter.in_use()) for name, adapter in adapters.items()},
         examples=examples,
         training={name: config.loras[name].training or config.training for name in examples},
         networks={name: _tried(config.networks[name], model) for name, model in networks.items()},
@@ -52,14 +52,14 @@ def smoke_job(plan: Plan) -> Job:
         machines=config.model_dump(mode="json", include={"compute", "cluster"}),
         **config.compute.model_dump(include={"seconds_per_step", "model_memory_mb", "encoder_memory_mb"}),
     )
-    used = {*settings.references, *(name for own in examples.values() for name in own)}
+    used = {*settings.references, *(name for chosen in examples.values() for name in chosen)}
     needs = {"tiles": plan.tiles.jobs_of([row for row in plan.tiles.rows if row.id in used])}
     images = 6 * len(methods) + settings.largest_batch
     return Job(
-        "try_models",
+        STEP,
         "models",
         settings,
-        needs | {"embedding": [plan.tile_features]},
+        needs,
         {
             "pinned": {name: adapter.file for name, adapter in adapters.items() if not adapter.training},
             "networks": {name: model.path for name, model in networks.items() if model.path},

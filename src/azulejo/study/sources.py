@@ -8,27 +8,30 @@ from typing import Any
 
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
-from azulejo.files.paths import slug
+from azulejo.files.paths import as_typed, slug
+from azulejo.files.store import mark_as_pinned
 from azulejo.files.weights import NETWORK
-from azulejo.steps.settings.sources import Download
+from azulejo.steps import fetch
 from azulejo.study.config import Config
 from azulejo.study.job import Job, Model
+from azulejo.versions import version_of
 
 _HUB_ID = re.compile(r"(\w[\w.-]*/[\w.-]+)(?:@([\w./-]+))?")
 _WEIGHTS = (".safetensors", ".ckpt", ".pth", ".bin")
-# The hash of the pocket model's VAE, and that of format 1's, whose encoder is the same to the bit.
-_SAME_ENCODER = ("446f8ae1b001", "6dbf6b890cb3")
 
 
 class Sources:
     def __init__(self, config: Config, inventory: Inventory, workflow_folder: Path) -> None:
         self.config, self.inventory, self.workflow_folder = config, inventory, workflow_folder
         self.models: dict[tuple[str, str], Model] = {}
+        # On what the user's files hold that is not read, or may not be read as meant.
+        self.remarks: list[str] = []
 
     def locate(self, key: str, text: str) -> Path:
         """A path from the working directory or, under `--directory`, from beside the Snakefile."""
         if (path := self._existing(text)) is None:
             raise InputError(f"config: {key}: {text} does not exist")
+        mark_as_pinned(path)
         return path
 
     def backbone(self) -> dict[str, Model]:
@@ -40,7 +43,8 @@ class Sources:
     def backbone_for_training(self) -> dict[str, Model]:
         """Training never decodes, so a VAE that differs only in its decoder makes no LoRA stale."""
         model = (models := self.backbone())["backbone"]
-        return models | {"backbone": replace(model, identity=model.identity.replace(*_SAME_ENCODER))}
+        parts = [version_of("the encoder of the pocket VAE", part) for part in model.identity.split("-")]
+        return models | {"backbone": replace(model, identity="-".join(parts))}
 
     def backbone_configs(self) -> Path | None:
         """A folder with the backbone's configs, downloaded if need be; None if the hub is out of reach."""
@@ -78,17 +82,15 @@ class Sources:
         return {"finder": self._model("finder", self.config.finder, "encoder")}
 
     def _existing(self, text: str) -> Path | None:
-        given = Path(os.path.expanduser(text))
+        given = as_typed(text)
         return next((path for path in (given, self.workflow_folder / given) if os.path.exists(path)), None)
 
     def _model(self, key: str, text: str, kind: str) -> Model:
         if (text, kind) not in self.models:
             hub = _HUB_ID.fullmatch(text)
             if hub and not (self._existing(text) or text.endswith(_WEIGHTS) or self._existing(text.partition("/")[0])):
-                fetch = Job(
-                    "fetch", f"{kind}-{slug(text)}", Download(repository=hub[1], revision=hub[2], kind=kind), load=1
-                )
-                self.models[text, kind] = Model(text, fetch=fetch)
+                download = fetch.Download(repository=hub[1], revision=hub[2], kind=kind)
+                self.models[text, kind] = Model(text, fetch=Job(fetch.STEP, f"{kind}-{slug(text)}", download))
             else:
                 path = self.locate(key, text)
                 self.models[text, kind] = Model(self._content(key, path, kind), path)

@@ -1,74 +1,54 @@
 """What happens once, before the first job of a run."""
 
 import os
-import shutil
-import subprocess
 import sys
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock
 
-from azulejo.errors import InputError
 from azulejo.files import paths
 from azulejo.files.atomic import read_json, write_json
 from azulejo.files.manifest import read_manifest
+from azulejo.steps.fetch import Download
 from azulejo.study import record
-from azulejo.study.retiring import Retirement, retire
+from azulejo.study.history import Outdated, retire
 
 _FILE = "start.json"
 
 
 @dataclass
 class Start:
+    """It is kept in the run's folder as plain data, so that a job's process can carry it out too."""
+
     results: str
-    claim: dict[str, str]
+    claim: dict[str, Any]
     record: dict[str, Any]
-    retirement: dict[str, Any]
+    outdated: dict[str, Any]
     # The settings of each download that has left the cache, by its manifest.
-    downloads: dict[str, dict[str, Any]]
+    downloads: dict[str, dict[str, Any]] = field(default_factory=dict)
 
     def save(self, run: Path) -> None:
         write_json(run / _FILE, asdict(self))
 
+    def carry_out(self) -> None:
+        results = Path(self.results)
+        for name, settings in self.downloads.items():
+            # This is no job, and its manifest keeps its time: else all that was made from the model would run again.
+            manifest, before = read_manifest(results / name), (results / name).stat()
+            manifest.run |= Download(**settings).fetch(results)
+            manifest.save(results / name)
+            os.utime(results / name, ns=(before.st_atime_ns, before.st_mtime_ns))
+        if state := retire(results, Outdated(**self.outdated)):
+            print(f"The outdated tables, figures and report are now in {state}", file=sys.stderr)
+        write_json(results / paths.CLAIM, self.claim)
+        write_json(results / record.PATH, self.record)
+
 
 def start_once(run: Path) -> None:
-    """`onstart` calls this, and so does every job, as Snakemake runs no `onstart` of a module."""
-    if not (run / _FILE).exists():
-        return
-    with FileLock(run / "start.lock"):
-        if (run / _FILE).exists():
-            _carry_out(Start(**read_json(run / _FILE)))
-            (run / _FILE).unlink()
-
-
-def check_cards(device: str) -> None:
-    """In a process of its own, as it takes torch."""
-    if device != "cpu" and shutil.which("nvidia-smi"):
-        fault = subprocess.run([sys.executable, "-m", "azulejo.cards"], stdout=subprocess.PIPE, text=True).stdout
-        if fault and device == "gpu":
-            raise InputError(fault)
-        if fault:
-            print(f"Running on the CPU: {fault}", file=sys.stderr)
-
-
-def _carry_out(start: Start) -> None:
-    results = Path(start.results)
-    for manifest, settings in start.downloads.items():
-        _download_again(results, results / manifest, settings)
-    if snapshot := retire(results, Retirement(**start.retirement)):
-        print(f"The outdated tables, figures and report are now in {snapshot}", file=sys.stderr)
-    write_json(results / paths.CLAIM, start.claim)
-    write_json(results / record.PATH, start.record)
-
-
-def _download_again(results: Path, path: Path, settings: dict[str, Any]) -> None:
-    """This is no job, and its manifest keeps its time: else all that was made from the model would run again."""
-    from azulejo.steps import fetch
-    from azulejo.steps.settings.sources import Download
-
-    manifest, before = read_manifest(path), path.stat()
-    manifest.run |= fetch.run(Download(**settings), results).notes
-    manifest.save(path)
-    os.utime(path, ns=(before.st_atime_ns, before.st_mtime_ns))
+    if (run / _FILE).exists():
+        with FileLock(run / "start.lock"):
+            if (run / _FILE).exists():
+                Start(**read_json(run / _FILE)).carry_out()
+                (run / _FILE).unlink()

@@ -7,18 +7,18 @@ from typing import Any
 from azulejo.collection.check import must_be_square
 from azulejo.collection.row import COLUMNS, HELD_OUT, Row, sides_of_designs
 from azulejo.files.paths import slug
-from azulejo.steps.settings.sources import Alignment, Outline
+from azulejo.steps.align import REFERENCE, TILES, Alignment, Outline
+from azulejo.steps.contract import Step
 from azulejo.study.config import Config
 from azulejo.study.job import Job, identities
 from azulejo.study.sources import Sources
+from azulejo.versions import result_version
 
 SHARDS = 4
-# Raise it when the finder gives other outlines. Tiles that have corners are not touched by it.
-_FINDER_VERSION = 2
 
 
 def caption_of(row: Row) -> str:
-    return row.caption or ", ".join([f"{row.domain} tile", *[row.motif] * (row.motif != "unknown")])
+    return row.caption or ", ".join(filter(None, [f"{row.domain} tile", motif_of(row)]))
 
 
 def motif_of(row: Row) -> str:
@@ -39,21 +39,19 @@ class Tiles:
         self.trainable, self.validating = (
             [row for row in self.rows if self.sides[row.design] == side] for side in ("train", "validation")
         )
-        self.job_of = self._shards() | {
-            row.id: self._align("align_reference", slug(row.id), [row]) for row in self.references
-        }
-        self.own_jobs = {row.id: self.job_of[row.id] for row in self.references}
+        self.separate_jobs = {row.id: self._align(REFERENCE, slug(row.id), [row]) for row in self.references}
+        self.job_of = self._shards() | self.separate_jobs
 
     def jobs_of(self, rows: list[Row]) -> list[Job]:
         return sorted({self.job_of[row.id] for row in rows}, key=lambda job: job.label)
 
-    def own_job(self, row: Row) -> Job:
+    def separate_job(self, row: Row) -> Job:
         """A job for this tile alone, so that what is drawn from it does not depend on its shard."""
-        if row.id not in self.own_jobs:
-            self.own_jobs[row.id] = self._align(
-                "align_reference", f"experiments/{slug(row.id)}", [row], "experiments/tiles"
+        if row.id not in self.separate_jobs:
+            self.separate_jobs[row.id] = self._align(
+                REFERENCE, f"experiments/{slug(row.id)}", [row], "experiments/tiles"
             )
-        return self.own_jobs[row.id]
+        return self.separate_jobs[row.id]
 
     def records(self) -> list[dict[str, Any]]:
         """The collection's rows, with nothing that depends on where the folder lies."""
@@ -61,13 +59,8 @@ class Tiles:
         for row in self.all_rows:
             cells = {column: getattr(row, column) for column in COLUMNS}
             role = self.sides[row.design] if row.role in ("train", "validation") else row.role
-            own = {
-                "image": row.image.name,
-                "mask": row.mask.name if row.mask else "",
-                "caption": caption_of(row),
-                "role": role,
-            }
-            records.append(cells | own | {"photo_hash": self.inventory.hash(row.image), "extra": row.extra})
+            cells |= {"image": row.image.name, "mask": row.mask.name if row.mask else "", "caption": caption_of(row)}
+            records.append(cells | {"role": role, "photo_hash": self.inventory.hash(row.image), "extra": row.extra})
         return records
 
     def _shards(self) -> dict[str, Job]:
@@ -78,10 +71,10 @@ class Tiles:
                 side = self.sides[row.design]
                 pool = f"train-{slug(row.domain)}" if side == "train" else side.replace("test", "held-out")
                 shards[f"{pool}-{int(self.inventory.hash(row.image)[:8], 16) % SHARDS}"].append(row)
-        jobs = {name: self._align("align_tiles", name, rows) for name, rows in shards.items()}
+        jobs = {name: self._align(TILES, name, rows) for name, rows in shards.items()}
         return {row.id: jobs[name] for name, rows in shards.items() for row in rows}
 
-    def _align(self, rule: str, name: str, rows: list[Row], folder: str = "tiles") -> Job:
+    def _align(self, step: Step, name: str, rows: list[Row], folder: str = "tiles") -> Job:
         tiles = {
             row.id: Outline(
                 photo=self.inventory.hash(row.image),
@@ -92,16 +85,12 @@ class Tiles:
             for row in rows
         }
         models = self.sources.finder() if any(row.corners is None for row in rows) else {}
-        finding: dict[str, Any] = {"models": identities(models), "finder_version": _FINDER_VERSION} if models else {}
-        return Job(
-            rule,
-            name,
-            Alignment(size=self.size, folder=folder, required=rule == "align_reference", tiles=tiles, **finding),
-            models=models,
-            sources={"photos": {row.id: row.image for row in rows}},
-            files=[f"{folder}/{row.id}.png" for row in rows],
-            load=len(rows),
-        )
+        settings = Alignment(size=self.size, folder=folder, required=step is REFERENCE, tiles=tiles)
+        if models:
+            version = result_version("azulejo.collection.finding.finder")
+            settings = settings.model_copy(update={"models": identities(models), "finder_version": version})
+        photos, files = {row.id: row.image for row in rows}, [f"{folder}/{row.id}.png" for row in rows]
+        return Job(step, name, settings, sources={"photos": photos}, models=models, files=files, load=len(rows))
 
 
 def one_per_design(rows: list[Row]) -> list[Row]:

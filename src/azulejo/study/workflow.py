@@ -1,143 +1,200 @@
-"""The study as the Snakefile sees it. Only Snakemake's public interface is used, here and in the rules."""
+"""The study as the Snakefile sees it."""
 
 import atexit
 import gc
 import os
 import shutil
+import subprocess
 import sys
 import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from functools import cache
+from functools import cache, cached_property, partial
 from itertools import count
 from pathlib import Path
 from typing import Any
 
 import yaml
-from snakemake.io import ancient
 from snakemake.utils import update_config
 
+from azulejo.cluster import watching
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
-from azulejo.files import paths
-from azulejo.study.code import STATE
-from azulejo.study.invocation import Invocation
-from azulejo.study.orders import Order, Site
+from azulejo.files import digest, paths
+from azulejo.files.atomic import read_json, write_json
+from azulejo.steps.contract import Step
+from azulejo.steps.job_file import JobFile
+from azulejo.study import command_line, guards
+from azulejo.study.job import Job
+from azulejo.study.job_files import JobFiles
+from azulejo.study.parsing import parse_config
 from azulejo.study.planner import Planner
-from azulejo.study.preemption import report_preemption_as_failure
-from azulejo.study.pretraining import FOLDER
-from azulejo.study.start import check_cards, start_once
+from azulejo.study.rule_jobs import UNPLANNED, RuleJobs
+from azulejo.study.start import Start, start_once
 
 # Of the Snakefile, rules and scripts that this package works with.
-WORKFLOW_VERSION = 3
-# No rule makes this, so Snakemake concludes that the job cannot run, and takes a file that exists as it is.
-_UNPLANNED = "a job that is not in this study's plan"
+WORKFLOW_VERSION = 4
 # Workflows that use the study as a module twice build the two in the same order in every process.
 _NUMBERS = count()
 
 
 class Study:
-    def __init__(self, config: dict[str, Any], folder: Path, workflow_version: object) -> None:
+    """The main process plans when Snakemake first asks. The processes that it starts read its job files."""
+
+    def __init__(self, config: dict[str, Any], folder: Path, workflow_version: object, workflow: Any = None) -> None:
         if workflow_version != WORKFLOW_VERSION:
             sys.exit("Error: this Snakefile is from another azulejo; in its folder, run: azulejo upgrade .")
-        # Names the run's folder to the Snakemake processes that the main one starts.
+        self.folder, self.workflow = folder, workflow
+        # Names the run's folder to the processes that the main one starts.
         self.variable = f"AZULEJO_RUN_{next(_NUMBERS)}"
-        self.invocation = Invocation(sys.argv[1:])
-        # None in the processes that the main one starts.
-        self.planner: Planner | None = None
         self.run = Path(os.environ.get(self.variable, ""))
-        if self.variable in os.environ and self.run.is_dir() and Site.load(self.run).directory == os.getcwd():
-            self.site = Site.load(self.run)
-        else:
-            self.site = self._plan(config, folder)
-        self.results = Path(self.site.results)
-        self.order = cache(self._order)
+        self.is_main = not (self.variable in os.environ and self._was_planned_here())
+        if self.is_main:
+            self._set_up_run(config)
+        self.site = read_json(self.run / "site.json")
+        self.results, self.threads = Path(self.site["results"]), self.site["threads"]
+        self.job_folder = paths.STATE / "job_files" / digest.of_data(self.site["results"])
+        self.added_jobs: list[Job] = []
+        self.start_plan: Start | None = None
+        self.job_file = cache(self._job_file)
 
-    def jobs_of(self, rule: str) -> "Jobs":
-        return Jobs(lambda wildcards: self.order(rule, next(iter(wildcards), "")))
+    def jobs_of(self, step: Step) -> RuleJobs:
+        """For the rule of a step whose jobs are in the plan."""
+        return RuleJobs(step, self.site, partial(self.job_file, step.name))
+
+    def one_job_of(self, step: Step, **settings: Any) -> RuleJobs:
+        """For the rule of a step that the plan does not know: it has one job, with these settings."""
+        self.added_jobs.append(Job(step, settings=step.settings(**settings)))
+        return self.jobs_of(step)
 
     def report_with(self, *experiments: str) -> Callable[[Any], list[str]]:
         """The input of a target: the report, with a section for each of these experiments."""
 
         def inputs(_: Any) -> list[str]:
-            with _stopping_cleanly():
-                if self.planner:
+            files = [paths.REPORT, paths.PROVENANCE]
+            if self.is_main:
+                with _stopping_cleanly():
                     self.planner.targets.ask_for(*experiments)
-            return self._final_files()
+                if any(argument.startswith("--delete-a") for argument in sys.argv):
+                    files += self.planner.targets.undeclared_files()
+            return [str(self.results / name) for name in files]
 
         return inputs
 
-    def report_with_all(self, _: Any) -> list[str]:
-        """The same with every experiment that the collection can support."""
-        if self.planner:
-            self.planner.targets.asked |= self.planner.targets.experiments.keys()
-            for name, reason in self.planner.targets.impossible.items():
-                print(f"Left out {name}: {reason}", file=sys.stderr)
-        return self._final_files()
+    def report_with_all(self, wildcards: Any) -> list[str]:
+        """The input of a target: the report, with every experiment that the collection can support."""
+        if not self.is_main:
+            return self.report_with()(wildcards)
+        _say([f"Left out {name}: {reason}" for name, reason in self.planner.targets.impossible.items()])
+        return self.report_with(*self.planner.targets.experiments)(wildcards)
 
     def maker_of(self, wildcards: Any) -> str:
         """The manifest that lists a file of the results."""
-        job = self.planner and self.planner.maker_of(wildcards.file)
-        return str(self.results / job.manifest) if job else _UNPLANNED
+        job = self.planner.targets.maker_of(wildcards.file) if self.is_main else None
+        return str(self.results / job.manifest) if job else UNPLANNED
+
+    def if_stale(self, needed: Path) -> Callable[[Any], str]:
+        """The input of a rule that makes job files: a stale job waits for `needed`, and a current one for nothing."""
+
+        def inputs(wildcards: Any) -> str:
+            stale = map(self.job_files.written.get, self.planner.stale) if self.is_main else ()
+            return str(needed) if self.job_folder / wildcards.job in stale else UNPLANNED
+
+        return inputs
 
     def start(self) -> None:
         """For `onstart`."""
-        if self.planner and not self.invocation.touches:
+        if self.is_main and self.start_plan:
             with _stopping_cleanly():
                 # Jobs on a cluster or under conda have other cards or another torch, and check for themselves.
-                if not (self.invocation.on_slurm or self.invocation.deploys):
-                    check_cards(self.planner.config.compute.device)
+                if self.workflow.local_exec and not self.workflow.deployment_settings.deployment_method:
+                    _check_cards(self.config.compute.device)
                 _say(self.planner.explain())
                 start_once(self.run)
 
     def announce(self) -> None:
         """For `onsuccess`."""
-        if self.planner:
-            reached, results = self.planner.reached, self.results.resolve()
-            lines = self.planner.remarks() + self.planner.job_remarks()
-            if self.planner.targets.pocket in reached:
-                lines.append(f"New pocket model: {results / FOLDER / 'model'}")
-            if self.planner.targets.symmetric in reached:
-                lines.append(f"New symmetric UNet: {results / FOLDER / 'symmetric_unet'}")
-            _say(lines + [f"Report: {results / paths.REPORT}"] * (results / paths.REPORT).exists())
+        if self.is_main and "planner" in vars(self):
+            _say(self.planner.plan.remarks(self.planner.reached) + self.planner.job_remarks())
+            if (self.results / paths.REPORT).exists():
+                _say([f"Report: {self.results.resolve() / paths.REPORT}"])
 
-    def _plan(self, config: dict[str, Any], folder: Path) -> Site:
+    @cached_property
+    def planner(self) -> Planner:
+        with _stopping_cleanly():
+            self.lock = guards.open_results(self.results, to_run=self._runs_jobs)
+            planner = Planner(self.config, self.folder, self.inventory, self.added_jobs)
+            if self._runs_jobs:
+                self.lock = self.lock or guards.lock_results(self.results)
+                if self.workflow.executor_plugin.name == "slurm":
+                    guards.refuse_apostrophes(command_line.config_settings(sys.argv))
+                    watching.watch(self.run / "bin", self.results)
+        return planner
+
+    @cached_property
+    def job_files(self) -> JobFiles:
+        return JobFiles(self.job_folder, self.config, self.planner.forecast, self.variable)
+
+    @property
+    def _runs_jobs(self) -> bool:
+        """False for a dry run, and for `--summary`, `--dag` and the like."""
+        return self.workflow.executor_plugin is not None and not self.workflow.dryrun
+
+    def _was_planned_here(self) -> bool:
+        """A study that a job of another study starts inherits its variable. A node may reach this folder by a link."""
+        with suppress(OSError):
+            return os.path.samefile(self.run / "site.json", paths.STATE / "runs" / self.run.name / "site.json")
+        return False
+
+    def _set_up_run(self, given: dict[str, Any]) -> None:
         # A module gets no `configfile`, and Snakemake puts a later file's keys first, which would reorder the methods.
-        merged = yaml.safe_load((folder / "config/config.yaml").read_bytes())
-        update_config(merged, config)
-        self.run, self.inventory = STATE / "runs" / uuid.uuid4().hex, Inventory(STATE / "inventory.json")
-        self.run.mkdir(parents=True)
-        atexit.register(self._finish)
+        shipped = self.folder / "config/config.yaml"
+        merged = yaml.safe_load(shipped.read_bytes())
+        update_config(merged, given)
         with _stopping_cleanly():
-            self.invocation.check_quoting()
-            self.planner = Planner(merged, folder, self.run, self.inventory)
-        site = self.planner.site()
-        site.save(self.run)
+            command_line.refuse_repetitions(sys.argv[1:], [shipped, *self.workflow.configfiles])
+            self.config = config = parse_config(merged, self.folder)
+        self.run, self.inventory = paths.STATE / "runs" / uuid.uuid4().hex, Inventory(paths.STATE / "inventory.json")
+        site = {"results": config.results, "threads": config.compute.threads, "max_minutes": config.cluster.max_minutes}
+        site |= {
+            "cpu": config.cluster.resources(gpu=False),
+            "gpu": config.cluster.resources(config.compute.device == "gpu"),
+        }
+        write_json(self.run / "site.json", site)
         os.environ[self.variable] = str(self.run)
-        if self.invocation.on_slurm:
-            report_preemption_as_failure(self.run / "bin")
-        return site
+        atexit.register(self._finish)
 
-    def _order(self, rule: str, wildcard: str) -> Order | None:
-        if self.planner is None:
-            return Order.load(self.run, f"{rule}/{wildcard}")
+    def _job_file(self, rule: str, wildcard: str) -> tuple[Path, JobFile] | None:
+        """None for a job that is not in the plan. The run's folder has a link to each job file, for other processes."""
+        pointer = self.run / digest.of_data([rule, wildcard])
+        if not self.is_main:
+            return (pointer.readlink(), JobFile.load(pointer.readlink())) if pointer.is_symlink() else None
         with _stopping_cleanly():
-            order = self.planner.order(rule, wildcard)
-        if order and not self.invocation.dry_run:
-            order.save(self.run, f"{rule}/{wildcard}")
-        return order
+            if (job := self.planner.targets.job(rule, wildcard)) is None:
+                return None
+            path, content = self.job_files.write(job)
+            self.planner.reach(job)
+        pointer.symlink_to(path)
+        if self._runs_jobs and not self.workflow.touch and (content.stale or not self.start_plan):
+            self._prepare_start(job)
+        return path, content
 
-    def _final_files(self) -> list[str]:
-        files = [paths.REPORT, paths.PROVENANCE]
-        if self.planner and self.invocation.deletes_output:
-            files += self.planner.undeclared_files(self.planner.targets.provenance)
-        return [str(self.results / name) for name in files]
+    def _prepare_start(self, job: Job) -> None:
+        downloads = {name: fetch.plain_settings for name, fetch in self.planner.downloads_to_repeat(job).items()}
+        if self.start_plan is None or downloads.keys() - self.start_plan.downloads.keys():
+            self.start_plan = self.start_plan or self.planner.start()
+            self.start_plan.downloads |= downloads
+            self.start_plan.save(self.run)
 
     def _finish(self) -> None:
-        if self.planner and self.invocation.touches:
-            self.planner.accept_touched()
-        if self.planner and self.invocation.dry_run:
-            _say(self.planner.remarks() + self.planner.explain())
+        if "planner" in vars(self):
+            if self.workflow.dryrun:
+                _say(self.planner.plan.remarks(self.planner.reached) + self.planner.explain())
+            elif self.workflow.touch:
+                self.planner.accept_touched()
+            elif self._runs_jobs:
+                _say([] if self.workflow.local_exec else watching.cancellations(self.results))
+                self.job_files.remove_others()
         shutil.rmtree(self.run, ignore_errors=True)
         with suppress(OSError):
             self.inventory.save()
@@ -145,69 +202,14 @@ class Study:
         gc.freeze()
 
 
-class Jobs:
-    """The input, params and resource functions of one rule."""
-
-    def __init__(self, order_of: Callable[[Any], Order | None]) -> None:
-        self.order_of = order_of
-
-    def due(self, wildcards: Any) -> str:
-        """A file that is newer than the job's outputs exactly when their content keys say that it is stale."""
-        order = self.order_of(wildcards)
-        return order.due if order else _UNPLANNED
-
-    def manifests(self, role: str) -> Callable[[Any], list[str]]:
-        """Of the jobs that it needs in this role. Each lists the files that its job made."""
-        return self._inputs(lambda order: order.manifests.get(role, []))
-
-    def files(self, role: str, ending: str = "") -> Callable[[Any], list[str]]:
-        """The declared outputs of the jobs that it needs in this role."""
-        return self._inputs(lambda order: [name for name in order.files[role] if name.endswith(ending)])
-
-    def sources(self, role: str) -> Callable[[Any], list[str]]:
-        """The user's own files. Snakemake takes braces for wildcards, so a name with any is only in the ticket."""
-        return self._inputs(lambda order: [name for name in order.sources.get(role, ()) if "{" not in name])
-
-    def adapter(self, wildcards: Any) -> list[str]:
-        return self._inputs(lambda order: order.adapter)(wildcards)
-
-    def models(self, wildcards: Any) -> dict[str, str]:
-        """For `unpack`: by role, a model's own file or folder, or the manifest of its download."""
-        order = self.order_of(wildcards)
-        return (
-            {role: ancient(name) if name in order.given else name for role, name in order.models.items()}
-            if order
-            else {}
-        )
-
-    def settings(self, wildcards: Any) -> dict[str, Any]:
-        """All that decides the job's result."""
-        return self._planned(wildcards).settings
-
-    def ticket(self, wildcards: Any, threads: int) -> dict[str, Any]:
-        """What does not. Snakemake tracks no param that depends on `threads`, so a change in this reruns nothing."""
-        ticket = self._planned(wildcards).ticket
-        return ticket | {"machine": ticket["machine"] | {"threads": threads}}
-
-    def memory(self, wildcards: Any, attempt: int) -> int:
-        return int(self._planned(wildcards).mem_mb * attempt)
-
-    def minutes(self, wildcards: Any, attempt: int) -> int:
-        return int(self._planned(wildcards).minutes * attempt)
-
-    def _planned(self, wildcards: Any) -> Order:
-        order = self.order_of(wildcards)
-        assert order is not None, "Snakemake asks only about jobs whose inputs can be made"
-        return order
-
-    def _inputs(self, choose: Callable[[Order], list[str]]) -> Callable[[Any], list[str]]:
-        def inputs(wildcards: Any) -> list[str]:
-            if (order := self.order_of(wildcards)) is None:
-                return []
-            given = set(order.given)
-            return [ancient(name) if name in given else name for name in choose(order)]
-
-        return inputs
+def _check_cards(device: str) -> None:
+    """In a process of its own, as it takes torch."""
+    if device != "cpu" and shutil.which("nvidia-smi"):
+        fault = subprocess.run([sys.executable, "-m", "azulejo.cards"], stdout=subprocess.PIPE, text=True).stdout
+        if fault and device == "gpu":
+            raise InputError(fault)
+        if fault:
+            _say([f"Running on the CPU: {fault}"])
 
 
 def _say(lines: list[str]) -> None:

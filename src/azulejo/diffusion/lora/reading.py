@@ -23,8 +23,12 @@ _OTHER_KINDS = {
     "hada_": "a LoHa",
     "lokr_": "a LoKr",
     "lora_mid": "a LoCon with Tucker factors",
-    "lora_te2_|text_encoder_2|lora_unet_(input|output)_blocks": "a LoRA for SDXL",
+    "lora_te2_|text_encoder_2|transformer_blocks[._][1-9]|label_emb|add_embedding": "a LoRA for SDXL",
 }
+# Models that are one transformer, and no UNet.
+_OTHER_FAMILIES = r"(double|single|joint)_blocks|^(lora_)?transformer[._]"
+# As SD's own checkpoints name the UNet's blocks.
+_ORIGINAL_NAMES = r"(input|output)_blocks|middle_block"
 _OWNED = re.compile(r"(?:base_model\.model\.)?(unet\.|text_encoder\.)?(?:base_model\.model\.)?(?:text_model\.)?(.+)")
 _HALVES = (".lora_A.weight", ".lora_B.weight")
 
@@ -42,9 +46,14 @@ def read_adapter(path: Path) -> dict[str, Update]:
     """The updates by layer, such as `unet.conv_in` or `text_encoder.encoder.layers.0.mlp.fc1`."""
     settings = {network: peft_settings(path, network) for network in ("unet", "text_encoder")}
     stored = load_file(path)
-    for marks, kind in _OTHER_KINDS.items():
+    for marks, kind in {_OTHER_FAMILIES: "a LoRA for a transformer such as Flux or SD3", **_OTHER_KINDS}.items():
         if key := next((key for key in stored if re.search(marks, key)), None):
             raise InputError(f"{path} is {kind} (it has {key}); give a plain LoRA made for this backbone")
+    if key := next((key for key in stored if re.search(_ORIGINAL_NAMES, key)), None):
+        raise InputError(
+            f"{path} names the UNet's layers as SD's original checkpoints do (it has {key}), and those names are not"
+            " read; export it with diffusers' names, such as down_blocks, as kohya does for SD1.5"
+        )
     if broken := next((key for key, tensor in stored.items() if not tensor.float().isfinite().all()), None):
         raise InputError(f"{path}: {broken} is not finite; give an earlier save of this LoRA")
     try:

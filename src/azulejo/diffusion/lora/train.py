@@ -11,12 +11,13 @@ from peft import LoraConfig, inject_adapter_in_model
 from peft.tuners.lora import LoraLayer
 from torch import Tensor
 
-from azulejo.compute import Batches, has_bfloat16
+from azulejo.compute import Batches
 from azulejo.diffusion.checkpoint import Checkpoint
 from azulejo.diffusion.lora.examples import Example, Examples
 from azulejo.diffusion.lora.save import Factors
 from azulejo.diffusion.lora.settings import Training
 from azulejo.diffusion.models import Backbone
+from azulejo.diffusion.precision import has_bfloat16
 from azulejo.progress import progress
 
 # The share of the schedule from which so little is left of a tile that its palette is still open.

@@ -1,7 +1,8 @@
 """Tiles from seeds, by the symmetric UNet."""
 
-from collections.abc import Iterator, Sequence
-from functools import cache
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
+from pathlib import Path
 
 import torch
 from torch import Tensor
@@ -10,7 +11,13 @@ from azulejo.compute import Batches
 from azulejo.diffusion.generator import Subject
 from azulejo.diffusion.settings import LARGEST_BATCH, Sampling
 from azulejo.diffusion.symmetric.groups import DIAGONAL_GROUPS, working_side
-from azulejo.diffusion.symmetric.model import SymmetricModel, mirrored_if_antidiagonal, network_group, prepared
+from azulejo.diffusion.symmetric.model import (
+    SymmetricModel,
+    load_model,
+    mirrored_if_antidiagonal,
+    network_group,
+    prepared,
+)
 from azulejo.diffusion.symmetric.sampler import noise_levels, sample
 from azulejo.diffusion.symmetric.symmetry import CHANNELS, Symmetry
 from azulejo.diffusion.symmetric.words import BLOCK, words_in
@@ -126,6 +133,13 @@ class SymmetricGenerator:
         picture = resize(mirrored_if_antidiagonal(self._decoded(latents), group), self.subject.size)
         # The copies differ by rounding alone.
         return copy_wedge(picture, group)
+
+
+def load_generators(
+    pretrained: Path, fine_tuned: Path | None, device: torch.device
+) -> Callable[[Subject, Sampling], SymmetricGenerator]:
+    """Load the model, and return a function that makes a generator with it."""
+    return partial(SymmetricGenerator, load_model(pretrained, fine_tuned, device))
 
 
 def _share_of_guidance(designs: int) -> float:

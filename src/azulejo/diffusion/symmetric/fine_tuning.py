@@ -6,9 +6,9 @@ from copy import deepcopy
 import torch
 from torch import nn
 
-from azulejo.compute import has_bfloat16
 from azulejo.diffusion.checkpoint import Checkpoint
 from azulejo.diffusion.fit import fit
+from azulejo.diffusion.precision import has_bfloat16
 from azulejo.diffusion.symmetric.lessons import Lessons, denoising_loss
 from azulejo.diffusion.symmetric.model import SymmetricModel, network_group, prepared
 from azulejo.diffusion.symmetric.settings import FineTuning

@@ -8,11 +8,10 @@ import torch
 from torch import Tensor
 
 from azulejo.diffusion.lora.header import training_record
-from azulejo.diffusion.models import load_vae
+from azulejo.diffusion.models import fold_decoder, load_vae, on_device
 from azulejo.diffusion.symmetric.network import SymmetricUNet
-from azulejo.diffusion.symmetric.weights import load_networks
+from azulejo.diffusion.symmetric.weights import load_networks, save_networks
 from azulejo.diffusion.tensors import to_signed
-from azulejo.diffusion.upsampling import fold_upsampler
 from azulejo.files.png import Picture
 from azulejo.files.weights import NETWORK
 from azulejo.geometry.registration import line_up
@@ -42,13 +41,15 @@ class SymmetricModel:
         pixels: Tensor = self.vae.decode(latents[None]).sample[0]
         return pixels
 
+    def save(self, path: Path, record: dict[str, Any]) -> None:
+        save_networks(self.network, self.guide, path, record)
+
 
 def load_model(pretrained: Path, fine_tuned: Path | None, device: torch.device) -> SymmetricModel:
     """From the pretrained folder, with the weights of a fine-tuned file in place of its own."""
     vae = load_vae(pretrained / "vae").float().eval().requires_grad_(False)
-    for block in vae.decoder.up_blocks[:-1]:
-        block.upsamplers[0] = fold_upsampler(block.upsamplers[0])
-    vae = torch.nn.Module.to(vae, device).to(memory_format=torch.channels_last)
+    fold_decoder(vae)
+    vae = on_device(vae, device, torch.float32)
     weights = fine_tuned or pretrained / NETWORK.files[0]
     designs = (training_record(weights) or {}).get("designs", ())
     return SymmetricModel(*load_networks(weights, device), vae, device, len(designs))

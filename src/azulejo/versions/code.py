@@ -1,4 +1,4 @@
-"""A digest of the code behind a rule: every module that it imports, without comments, layout or messages."""
+"""A digest of a module's code and of every module that it imports, without comments, layout or messages."""
 
 import ast
 import hashlib
@@ -9,41 +9,45 @@ from typing import Any
 
 from azulejo.files import digest
 from azulejo.files.atomic import read_json, write_json
+from azulejo.files.paths import STATE
 
 PACKAGE = Path(__file__).parent.parent
-# What the planner keeps in the working directory. All of it may be deleted between runs.
-STATE = Path(".snakemake/azulejo")
+# These move results about, and decide none. An edit of one makes nothing stale.
+_PLUMBING = frozenset(
+    f"azulejo.{name}"
+    for name in """cards compute errors process progress strict diffusion.checkpoint diffusion.prompts files.atomic
+    files.digest files.hub files.manifest files.paths files.png files.store files.usage files.weights
+    steps.contract steps.device""".split()
+)
 _OWN_HASH = digest.of_file(Path(__file__))
 
 
 @cache
-def code_digest(module: str | Path) -> str:
+def code_digest(module: str | Path, leaving_out: frozenset[str] = frozenset()) -> str:
     """Of a module of the package, by its name, or of any module by its file, with those that it imports from there."""
     digests: dict[str, str] = {}
-    waiting, seen = {module}, {module}
+    waiting, seen = {module}, {module, *leaving_out, *_PLUMBING}
     while waiting:
-        one = waiting.pop()
-        name, source = (one, _source(one)) if isinstance(one, str) else (_relative(one, module), one)
-        digests[name], named = _read(source)
-        imported: set[str | Path] = {own for own in named if own.startswith("azulejo.") and _source(own).is_file()}
-        if isinstance(one, Path):
-            imported |= _beside(Path(module), named)
+        current = waiting.pop()
+        if isinstance(current, str):
+            digests[current], names = _read(_source(current))
+            imported: set[str | Path] = set()
+        else:
+            digests[current.relative_to(Path(module).parent).as_posix()], names = _read(current)
+            imported = {*_beside(Path(module), names)}
+        imported |= {name for name in names if name.startswith("azulejo.") and _source(name).is_file()}
         waiting, seen = waiting | (imported - seen), seen | imported
     return digest.of_data(digests)
 
 
-def _relative(source: Path, first: str | Path) -> str:
-    return source.relative_to(Path(first).parent).as_posix()
+def file_digest(source: Path) -> str:
+    """Of one file, without what it imports."""
+    return _read(source)[0]
 
 
 def _beside(source: Path, modules: set[str]) -> set[Path]:
     stems = (source.parent.joinpath(*name.split(".")) for name in modules)
     return {path for stem in stems for path in (stem.with_suffix(".py"), stem / "__init__.py") if path.is_file()}
-
-
-def own_digest(source: Path) -> str:
-    """Of one file, without what it imports."""
-    return _read(source)[0]
 
 
 def _source(module: str) -> Path:
@@ -53,21 +57,19 @@ def _source(module: str) -> Path:
 @cache
 def _read(source: Path) -> tuple[str, set[str]]:
     """A module's own digest, which takes in the assets that bear its name, and the modules that it imports."""
-    text, assets = (
-        source.read_bytes(),
-        [digest.of_file(own) for own in sorted(source.parent.glob(f"assets/{source.stem}*"))],
-    )
+    text = source.read_bytes()
+    assets = [digest.of_file(asset) for asset in sorted(source.parent.glob(f"assets/{source.stem}*"))]
     # Every job checks its code, and parsing it again would add a quarter of a second to each.
-    kept = STATE / "code" / digest.of_data([hashlib.sha256(text).hexdigest(), assets, _OWN_HASH])
-    if kept.exists():
-        known, imported = read_json(kept)
+    cached = STATE / "code" / digest.of_data([hashlib.sha256(text).hexdigest(), assets, _OWN_HASH])
+    if cached.exists():
+        known, imported = read_json(cached)
         return known, set(imported)
-    named: set[str] = set()
-    own = digest.of_data([_canonical(ast.parse(text), named), assets])
+    imports: set[str] = set()
+    found = digest.of_data([_canonical(ast.parse(text), imports), assets])
     if STATE.is_dir():
         with suppress(OSError):
-            write_json(kept, [own, sorted(named)])
-    return own, named
+            write_json(cached, [found, sorted(imports)])
+    return found, imports
 
 
 def _canonical(node: Any, imports: set[str]) -> Any:

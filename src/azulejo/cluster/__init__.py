@@ -1,0 +1,1 @@
+"""What a Slurm cluster needs beyond what Snakemake and its plugin do."""

@@ -7,7 +7,7 @@ import pytest
 import torch
 
 from azulejo.cards import usable_cards, why_unusable
-from azulejo.compute import claim_device
+from azulejo.compute import claim_device, free_card_bytes
 from azulejo.errors import InputError
 
 
@@ -53,6 +53,18 @@ def test_an_old_card_is_named_with_the_install_line_and_never_claimed(plug_in, c
         claim_device("gpu").__enter__()
     with claim_device("auto") as device:
         assert device.type == "cpu" and "+cu126" in capsys.readouterr().err
+
+
+def test_the_install_line_names_a_release_that_has_the_older_build(plug_in, monkeypatch):
+    plug_in((7, 0))
+    monkeypatch.setattr("azulejo.cards.version", {"torch": "2.20.0", "torchvision": "0.35.0"}.get)
+    assert "torch==2.14.1+cu126 torchvision==0.29.1+cu126" in why_unusable()
+
+
+def test_memory_that_torch_holds_but_does_not_use_counts_as_free(monkeypatch):
+    for name, answer in {"mem_get_info": (2, 16), "memory_reserved": 14, "memory_allocated": 3}.items():
+        monkeypatch.setattr(torch.cuda, name, lambda _, answer=answer: answer)
+    assert free_card_bytes(torch.device("cuda")) == 13
 
 
 @pytest.mark.parametrize(

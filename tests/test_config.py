@@ -51,7 +51,7 @@ def test_an_impossible_experiment_stops_only_when_it_is_asked_for(study):
         ({"loras": {"azulejo": {"domain": "textile"}}}, "nothing to train on"),
         ({"backbone": {"model": "data/nothing"}}, "data/nothing does not exist"),
         ({"backbone": {"name": "sd15"}}, "holds results of the backbone 'pocket'"),
-        ({"results": "data"}, "inside the results folder"),
+        ({"results": "data"}, "holds files that azulejo did not make"),
         ({"style": {"space": "results/style_space.json"}}, "inside the results folder"),
     ],
 )

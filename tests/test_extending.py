@@ -101,6 +101,16 @@ def test_a_measure_is_one_entry(own, tmp_path):
     assert "Brightness" in (own.results / "report/tables/checks.csv").read_text()
 
 
+def test_a_step_is_a_module_a_script_and_a_rule(own):
+    source = shutil.copytree(ROOT / "src", own.path / "src", ignore=shutil.ignore_patterns("__pycache__"))
+    arguments, table = follow(own, "A step"), own.results / "palettes.csv"
+    assert jobs_in(own.snakemake(*arguments, PYTHONPATH=str(source))) == {"palettes/study"}
+    assert pd.read_csv(table)["count"].sum() == 1 and not own.planned(*arguments, PYTHONPATH=str(source))
+    own.edit("floral-09", credit="Someone else")
+    own.snakemake("-c2", "--until", "collect", PYTHONPATH=str(source))
+    assert not table.exists() and list(own.results.glob("history/*/palettes.csv"))
+
+
 @pytest.mark.parametrize("with_onstart", [True, False])
 def test_the_study_as_a_module(own, with_onstart):
     arguments, larger = follow(own, "The study as a module"), own.path / "larger.smk"

@@ -1,13 +1,17 @@
 """Nothing costly, and nothing of the user's, is lost."""
 
+import json
 import re
 import shutil
+from pathlib import Path
 
 import numpy as np
 import pytest
+from filelock import FileLock
 from PIL import Image
 from studies import azulejo, jobs_in, rules
 
+from azulejo.diffusion.lora.train import Trainer
 from azulejo.files.png import read_png, stored_settings, write_png
 
 ADAPTER = "lora/azulejo/adapter.safetensors"
@@ -112,6 +116,69 @@ def test_clean_lists_and_then_removes_only_what_is_unused(least):
     gone = before.keys() - contents(least.results, "**/*").keys()
     assert old < {before[path] for path in gone} and all("/store/" in path.as_posix() for path in gone)
     assert not least.planned() and "Nothing is unused" in azulejo("clean", least.results).stdout
+
+
+def test_the_history_has_a_retouched_picture_as_it_was_drawn_and_the_retouch_beside_it(least):
+    least.run("--forceall")
+    names = [least.table("metrics")["image"][0], "tiles/scroll-02.png"]
+    before = {name: (least.results / name).read_bytes() for name in names}
+    for name in names:
+        Image.fromarray(read_png(least.results / name) // 2).save(least.results / name)
+    retouched = {name: (least.results / name).read_bytes() for name in names}
+    assert NO_WORK in least.snakemake("-c1")
+    (state,) = least.results.glob("history/*")
+    for folder, expected in ((state, before), (state / "edited", retouched), (least.results, before)):
+        assert {name: (folder / name).read_bytes() for name in names} == expected
+
+
+@pytest.mark.parametrize("pinned_by", ["a config that never ran", "a dry run"])
+@pytest.mark.parametrize("place", ["history/*/lora/azulejo", "store/adapters/*"])
+def test_clean_keeps_whatever_a_pin_names(least, pinned_by, place):
+    first = (least.results / ADAPTER).read_bytes()
+    for steps in (4, 5):
+        least.configure(training={"steps": steps})
+        least.run()
+    (pin,) = (path for path in least.results.glob(f"{place}/adapter.safetensors") if path.read_bytes() == first)
+    if pinned_by == "a dry run":
+        least.snakemake("-n", "--config", "results=other", f"loras={{azulejo: {{file: {pin}}}}}")
+    else:
+        (least.path / "second.yaml").write_text(f"loras: {{azulejo: {{file: {pin.relative_to(least.path)}}}}}")
+    size = sum(
+        {path.stat().st_ino: path.stat().st_size for path in least.results.rglob("*.*") if path.is_file()}.values()
+    )
+    said = azulejo("clean", least.results, "--delete", "--history", cwd=least.path.parent.parent).stdout
+    assert pin.read_bytes() == first and "Kept, as a config pins it" in said
+    size -= sum(
+        {path.stat().st_ino: path.stat().st_size for path in least.results.rglob("*.*") if path.is_file()}.values()
+    )
+    assert f"freed {size / 1e6:.1f} MB" in said
+
+
+def stop_training_at_its_fourth_step():
+    step = Trainer.step
+    Trainer.step = lambda trainer, number, *given: 1 / 0 if number == 3 else step(trainer, number, *given)
+
+
+def test_clean_keeps_the_work_of_an_unfinished_run_and_the_record_has_both_jobs(least):
+    least.configure(training={"steps": 8}, compute={"checkpoint_seconds": 0})
+    before = set(least.results.glob("store/adapters/*/*.*"))
+    least.snakemake("-c1", check=False, prepare=stop_training_at_its_fourth_step)
+    made = set(least.results.glob("store/adapters/*/*.*")) - before
+    azulejo("clean", least.results, "--delete")
+    assert {"checkpoint.pt", "adapter.safetensors"} < {path.name for path in made} and all(map(Path.exists, made))
+    least.run()
+    assert (
+        len(json.loads((least.results / "provenance.json").read_text())["jobs"]["train_lora/azulejo-run0"]["made_by"])
+        == 2
+    )
+
+
+def test_a_results_folder_takes_one_run_at_a_time_and_any_dry_run(least):
+    least.configure(samples=4)
+    with FileLock(least.results / ".lock"):
+        assert "another run is at work" in least.snakemake("-c1", check=False, cold=True)
+        assert "another run is at work" in azulejo("clean", least.results, "--delete", check=False).stderr
+        assert least.planned() and (least.results / "report/index.html").exists()
 
 
 def test_a_folder_with_someone_s_files_is_refused_untouched(least):

@@ -71,9 +71,9 @@ def test_a_dry_run_says_how_many_more_to_hold_out(pool):
 
 def test_marking_a_joined_design_draws_only_its_further_seeds(pool):
     pool.edit(pool.table("metrics").query("joined")["reference"].iloc[0], role="reference")
-    before = set(pool.results.glob("store/images/*/*"))
+    before = set(pool.results.glob("store/images/*"))
     assert "train_lora" not in rules(pool.run())
-    assert len(set(pool.results.glob("store/images/*/*")) - before) == 4
+    assert len(set(pool.results.glob("store/images/*")) - before) == 4
 
 
 def test_the_protocol_gives_a_gap_for_each_prompt_that_names_the_motif(pool):

@@ -87,11 +87,43 @@ def test_a_job_that_is_preempted_for_good_is_tried_again(study):
     assert [field(job, "JobState") for _, job in requests("train_lora")] == ["PREEMPTED", "COMPLETED"]
 
 
+def test_a_training_that_outlasts_the_cap_goes_on_in_another_job(study):
+    """Slurm keeps a requeued job waiting for two minutes, which the test cuts short."""
+    study.configure(training={"steps": 100_000}, cluster={"max_minutes": 1})
+    environment, log = (
+        os.environ | {"PATH": f"{BIN}:{os.environ['PATH']}"},
+        study.results / "logs/train_lora/azulejo.log",
+    )
+    command = [*INSIDE, *study.command("--until", "train_lora", *PROFILE, "--retries", "0")]
+    with subprocess.Popen(command, cwd=study.path, env=environment, stderr=subprocess.DEVNULL) as run:
+        try:
+            deadline = time.monotonic() + 300
+            while not (log.exists() and "Resuming after step" in log.read_text()):
+                assert run.poll() is None and time.monotonic() < deadline
+                for _, job in (request for request in requests("train_lora") if "Reason=BeginTime" in request[1]):
+                    slurm("scontrol", "update", f"JobId={field(job, 'JobId')}", "StartTime=now")
+                time.sleep(1)
+        finally:
+            run.kill()
+    ((_, job),) = requests("train_lora")
+    assert (field(job, "TimeLimit"), field(job, "Restarts")) == ("00:01:00", "1")
+    study.snakemake("--unlock", prefix=INSIDE)
+    assert f"scancel {field(job, 'JobId')}" in study.snakemake(*PROFILE, check=False, prefix=INSIDE)
+
+
+def test_a_job_that_its_partition_would_never_start_ends_the_run_with_the_remedy(study):
+    slurm("scontrol", "update", "PartitionName=cpu", "MaxTime=2")
+    output = study.snakemake(
+        "-R", "ingest", "--until", "ingest", *PROFILE, "--retries", "0", check=False, prefix=INSIDE
+    )
+    assert "PartitionTimeLimit" in output and "set cluster.max_minutes" in output and not slurm("squeue", "-h")
+
+
 @pytest.mark.parametrize(
     ("site", "asked"),
     [
         ({"gpu_type": "fake"}, "TresPerJob=gres:gpu:fake:1"),
-        ({"gpu_resources": {"gres": "gpu:fake:1"}}, "TresPerNode=gres:gpu:fake:1"),
+        ({"gpu_type": "fake", "gpu_resources": {"gres": "gpu:1"}}, "TresPerNode=gres:gpu:fake:1"),
         ({"gpu_type": "fake-80gb"}, "TresPerNode=gres:gpu:fake-80gb:1"),
     ],
 )

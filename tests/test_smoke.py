@@ -1,6 +1,7 @@
 """`snakemake smoke` says yes to a sound study, and no to each thing that is plainly wrong."""
 
 import shutil
+import weakref
 
 import torch
 from diffusers import AutoencoderKL, ControlNetModel
@@ -8,6 +9,7 @@ from PIL import Image
 from safetensors.torch import load_file, save_file
 from studies import POCKET
 
+from azulejo.diffusion import models
 from azulejo.diffusion.structure import Priors
 
 
@@ -43,6 +45,23 @@ def test_parts_that_do_nothing_are_named(least):
     methods = {"late": {"shrink": {"from_timestep": 649}}, "hinted": {"control": [{"hint": "tile"}]}}
     least.configure(methods=methods, controlnets={"tile": "idle"}, loras={"azulejo": {"file": "idle.safetensors"}})
     assert wrong(least) == {"LoRA azulejo", "late, img2img: shrink", "hinted, img2img: tile hint"}
+
+
+def count_the_backbones_at_each_load():
+    alive, load = weakref.WeakSet(), models.load_backbone
+
+    def counted(*paths):
+        assert not alive, "an earlier backbone still takes up memory"
+        backbone = load(*paths)
+        alive.add(backbone.unet)
+        return backbone
+
+    models.load_backbone = counted
+
+
+def test_it_holds_one_backbone_at_a_time_as_a_real_job_does(least):
+    least.configure(methods={"base": {}, "structured": {"lora": "azulejo", "structure": {}}})
+    assert "Peak memory, drawing" in least.snakemake("-c1", "smoke", prepare=count_the_backbones_at_each_load)
 
 
 def test_a_broken_vae_is_named(least):

@@ -1,11 +1,16 @@
 """What Snakemake's users expect of any workflow."""
 
 import json
+import os
 import re
 import shutil
+import subprocess
+import sys
+import time
+from pathlib import Path
 
 import pytest
-from studies import ROOT, jobs_in, rules
+from studies import ROOT, initialised, jobs_in, rules
 
 DOCUMENTED = {
     "tiles/floral-09.png": "align_tiles",
@@ -51,15 +56,35 @@ def test_forcing_a_rule_reruns_what_follows_beside_other_pending_work(least):
     assert {"train_lora", "generate", "features", "style_space", "report"} < jobs and "align_tiles" not in jobs
 
 
-def test_touch_accepts_the_results_as_they_are(least):
+@pytest.mark.parametrize("flags", ["--touch -c1", "-tc1", "--executor touch -c1"])
+def test_touch_accepts_the_results_as_they_are(least, flags):
     before = {path: path.read_bytes() for path in least.results.glob("*.csv")}
     least.configure(training={"steps": 9})
-    least.snakemake("--touch", "-c1")
-    assert "Nothing to be done" in least.snakemake("-n")
+    least.snakemake(*flags.split())
+    assert "Nothing to be done" in least.snakemake("-n") and not (least.results / "history").exists()
+    assert json.loads((least.results / "provenance.json").read_text())["jobs"]["train_lora/azulejo-run0"]["touched"]
     assert before and all(path.read_bytes() == content for path, content in before.items())
     least.configure(style={"weights": {"color": 2}})
     assert not rules(least.run()) & {"train_lora", "generate"}
     assert json.loads((least.results / "provenance.json").read_text())["jobs"]["train_lora/azulejo-run0"]["touched"]
+
+
+@pytest.mark.parametrize("flags", ["-nc1", "--dry-r", "--executor dryrun -c1"])
+def test_a_dry_run_in_any_spelling_says_why_and_moves_nothing(least, flags):
+    least.configure(samples=4)
+    assert "Why: samples changed" in least.snakemake(*flags.split()) and not (least.results / "history").exists()
+
+
+def test_files_that_are_dated_in_the_future_fail_nothing_and_pass_on_no_date(tmp_path):
+    study, ahead = initialised(tmp_path / "study"), (time.time() + 8 * 3600,) * 2
+    for renewed in ("data", "workflow", "results"):
+        for path in (study.path / renewed).rglob("*"):
+            os.utime(path, ahead)
+        study.run()
+        assert not study.planned()
+    study.configure(samples=4)
+    study.run()
+    assert max(path.stat().st_mtime for path in study.results.glob("jobs/**/*.json")) <= time.time()
 
 
 def test_touch_takes_no_table_for_one_of_other_images(least):
@@ -84,10 +109,10 @@ def test_touching_files_by_hand_accepts_nothing(least):
     assert least.planned() == stale and "train_lora" in rules(stale)
 
 
-def test_the_summary_and_the_list_of_changed_params(least):
+def test_the_summary_and_the_list_of_changes(least):
     least.run("-R", "train_lora")
     least.configure(training={"steps": 9}, compute={"batch_size": 2})
-    changed = least.snakemake("--list-params-changes")
+    changed = least.snakemake("--list-input-changes")
     assert "lora/azulejo/adapter.safetensors" in changed and "tile_features" not in changed
     plans = dict(re.findall(r"^results/(\S+)\t.*\t(.+)$", least.snakemake("--summary"), re.MULTILINE))
     assert (plans["metrics.parquet"], plans["tiles.parquet"]) == ("update pending", "no update")
@@ -124,11 +149,36 @@ def test_two_experiments_and_the_default_target_make_one_report(least):
     assert "jobs/experiment/noise.json" in sections and "jobs/rating_page/study.json" in sections
 
 
-def test_only_snakemake_s_public_interface_is_used():
+def test_snakemake_is_asked_only_what_kind_of_run_this_is():
     files = [ROOT / "Snakefile", *ROOT.glob("rules/*"), *ROOT.glob("workflow/**/*.py"), *ROOT.glob("src/**/*.py")]
     text = "\n".join(path.read_text() for path in files)
-    assert set(re.findall(r"from (snakemake\S*) import (.+)", text)) == {
-        ("snakemake.io", "ancient"),
-        ("snakemake.utils", "update_config"),
+    assert set(re.findall(r"from (snakemake\S*) import (.+)", text)) == {("snakemake.utils", "update_config")}
+    asked = {
+        "current_basedir",
+        "configfiles",
+        "executor_plugin",
+        "dryrun",
+        "touch",
+        "local_exec",
+        "deployment_settings",
     }
-    assert set(re.findall(r"(?<![\w./])workflow\.(\w+)", text)) == {"current_basedir"}
+    assert set(re.findall(r"(?:(?<![\w./])|self\.)workflow\.(\w+)", text)) == asked
+
+
+def test_planning_imports_no_slow_library(least):
+    slow = "{'torch', 'diffusers', 'transformers', 'matplotlib', 'scipy.stats'}"
+    report = f"atexit.register(lambda: print('slow:', {slow} & sys.modules.keys()))"
+    code = f"import atexit, sys, snakemake.cli; {report}; snakemake.cli.main()"
+    least.configure(samples=4)
+    assert "slow: set()" in subprocess.check_output(
+        [sys.executable, "-c", code, *least.command("-n")[1:]], cwd=least.path, text=True
+    )
+
+
+def test_the_plan_branches_on_no_rule_s_name():
+    rules = re.findall(
+        r"^rule (\w+):\n(?:    .*\n)*?    script:", "".join(map(Path.read_text, ROOT.glob("rules/*"))), re.MULTILINE
+    )
+    text = "".join(map(Path.read_text, ROOT.glob("src/azulejo/study/*.py")))
+    # These two are also roles, in which a job needs others.
+    assert len(rules) > 25 and {rule for rule in rules if f'"{rule}"' in text} == {"measures", "features"}

@@ -159,6 +159,17 @@ def test_sampler_code(study, tmp_path):
     assert rules(jobs) == SUMMARIES | MEASURING | {"generate", "controls", "restore", "validate_lora", "loss_curves"}
 
 
+def test_structure_code_redraws_only_its_own_method_and_plumbing_nothing(study, tmp_path):
+    source = edited_package(tmp_path, "progress.py", "EDITED = 1\n")
+    for module in ("files/paths.py", "files/store.py", "compute.py"):
+        with open(f"{source}/azulejo/{module}", "a") as file:
+            file.write("EDITED = 1\n")
+    assert not study.planned(PYTHONPATH=source)
+    with open(f"{source}/azulejo/diffusion/projection.py", "a") as file:
+        file.write("EDITED = 1\n")
+    assert "So: 0 LoRAs train and 12 images are drawn; 60 are kept" in study.snakemake("-n", PYTHONPATH=source)
+
+
 def test_a_copied_folder_with_comments_and_touched_files_has_nothing_to_do(study, tmp_path):
     study.write_rows(study.rows()[::-1])
     for path in [*(study.path / "data").rglob("*"), *study.results.glob("jobs/align*/*")]:

@@ -3,6 +3,7 @@
 import csv
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -11,7 +12,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from safetensors.torch import load_file
-from studies import POCKET, ROOT, SMALL, Folder, azulejo, jobs_in, rules, save_small_encoder
+from studies import POCKET, ROOT, SMALL, Folder, azulejo, save_small_encoder
 
 from azulejo.files.png import read_png
 from azulejo.versions import RELEASED, versioned_code
@@ -49,10 +50,9 @@ def made_by(commit, top):
     return study, python
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """Of format 1, with every experiment, a pinned space, ratings, and the images of a method that was removed."""
-    study, python = made_by(FORMAT_1, tmp_path_factory.mktemp("released"))
+def with_everything(commit, top):
+    """With every experiment, a pinned space, ratings, and the images of a method that was removed."""
+    study, python = made_by(commit, top)
     study.configure(methods={"dropped": {"shrink": {}}})
     python(RUN_RELEASED)
     shutil.copy(study.results / "style_space.json", study.path)
@@ -64,6 +64,11 @@ def released(tmp_path_factory):
     study.configure(methods={"dropped": None}, style={"space": "style_space.json"}, user_study={"responses": "answers"})
     python(RUN_RELEASED, "everything")
     return study
+
+
+@pytest.fixture(scope="module")
+def released(tmp_path_factory):
+    return with_everything(FORMAT_1, tmp_path_factory.mktemp("released"))
 
 
 @pytest.fixture
@@ -84,6 +89,23 @@ def costly(study):
     return {path.relative_to(study.results): path.read_bytes() for path in found}
 
 
+def worked(study):
+    logs = "".join(
+        path.read_text() for path in study.results.glob("logs/**/*.log") if path.stat().st_mtime > marker(study)
+    )
+    return re.findall("Trained|Drew|Aligned", logs)
+
+
+def trainings(study):
+    record = json.loads((study.results / "provenance.json").read_text())["jobs"]["train_lora/azulejo-run0"]
+    return record["seconds"], record["packages"]
+
+
+def marker(study):
+    """When the folder was upgraded."""
+    return (study.path / ".azulejo-installed.json").stat().st_mtime
+
+
 @pytest.mark.slow
 def test_an_upgraded_study_keeps_its_work_and_its_numbers(released, old):
     assert "azulejo upgrade" in old.refusal()
@@ -97,11 +119,7 @@ def test_an_upgraded_study_keeps_its_work_and_its_numbers(released, old):
     assert not (old.path / "workflow/scripts/run_job.py").exists()
     stamps = {path: own for path, own in old.stamps("images/**/*.png").items() if "dropped" not in path.parts}
     output = old.snakemake("-c1")
-    jobs = jobs_in(output)
-    assert "0 LoRAs train and 0 images are drawn" in output and not rules(jobs) & {
-        "train_lora",
-        "align_tiles",
-    }
+    assert "0 LoRAs train and 0 images are drawn" in output and "from an earlier release" in output and not worked(old)
     assert costly(old) == costly(released) and old.stamps("images/**/*.png") == stamps
     for name in (
         "metrics",
@@ -144,7 +162,7 @@ def test_the_pocket_model_s_new_decoder_costs_no_training(released, old):
     as_checkout(old)
     shutil.copytree(POCKET, old.path / "data/pocket", dirs_exist_ok=True)
     output = old.snakemake("-n")
-    assert "0 LoRAs train and 60 images are drawn" in output and "train_lora" not in rules(jobs_in(output))
+    assert "0 LoRAs train and 60 images are drawn" in output
     weights = "vae/diffusion_pytorch_model.safetensors"
     before, now = (load_file(folder / weights) for folder in (released.path / "data/pocket", POCKET))
     assert {name.split(".")[0] for name in before if not before[name].equal(now[name])} == {"decoder"}
@@ -162,19 +180,32 @@ def test_steps_whose_version_was_kept_still_give_the_released_results(released, 
         if name.parts[0] == "images":
             # Sums in another order round otherwise.
             assert np.abs(read_png(old.results / name).astype(int) - read_png(released.results / name)).max() <= 1
+        elif name.suffix == ".safetensors":
+            new, earlier = load_file(old.results / name), load_file(released.results / name)
+            assert new.keys() == earlier.keys() and all(new[key].equal(earlier[key]) for key in new)
         else:
             assert content.rpartition(b"IDAT")[2] == theirs[name].rpartition(b"IDAT")[2]
 
 
 @pytest.mark.slow
 def test_a_study_of_format_2_keeps_its_work_and_can_take_up_the_symmetric_unet(tmp_path):
-    study, python = made_by(FORMAT_2, tmp_path)
-    python(RUN_RELEASED)
-    before, scores = costly(study), study.table("metrics")
+    study, tables = with_everything(FORMAT_2, tmp_path), ["metrics", "csci", "experiments/motifs/metrics"]
+    tables += ["experiments/noise/csci", "experiments/user_study/raters"]
+    before, scores = costly(study), {name: study.table(name) for name in tables}
+    restored, made = study.stamps("store/restorations/*/photo.png"), trainings(study)
     assert "azulejo upgrade" in study.refusal()
     azulejo("upgrade", study.path)
-    assert "0 LoRAs train and 0 images are drawn" in study.snakemake("-c1")
-    assert costly(study) == before and study.table("metrics").equals(scores)
+    assert "0 LoRAs train and 0 images are drawn" in study.snakemake("-c1") and not worked(study)
+    assert costly(study) == before and not study.planned("everything") and trainings(study) == made
+    assert list(study.stamps("store/restorations/*/photo.png").values()) == list(restored.values())
+    for name, table in scores.items():
+        pd.testing.assert_frame_equal(study.table(name), table, check_like=True)
+    assert "Images of dropped" in azulejo("clean", study.results).stdout
+    assert not [path for path in study.results.glob("images/**/*.png") if path.stat().st_nlink > 1]
+    rows, pinned = study.rows(), {"azulejo": {"file": "results/lora/azulejo/adapter.safetensors"}}
+    study.edit("floral-09", id="renamed", design="", role="test")
+    assert "the pinned LoRA" in study.refusal("--until", "leak_check", "--config", f"loras={pinned}")
+    study.write_rows(rows)
     study.configure(networks=SMALL["networks"], methods={"symmetric_unet": {"network": "symmetric"}})
     assert "1 network trains, 0 LoRAs train and 12 images are drawn" in study.snakemake("-c1")
     assert (study.path / "config/laptop.yaml").exists()

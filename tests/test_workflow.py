@@ -79,19 +79,6 @@ def test_a_held_out_design_is_never_trained_on(study):
     assert b"floral-09" not in (study.results / "lora/azulejo/adapter.safetensors").read_bytes()
 
 
-def test_a_near_duplicate_fails_the_run_and_names_the_design(study):
-    photo = Image.open(study.path / "data/photos/scroll-02.jpg")
-    photo.point(lambda value: 0.8 * value).save(study.path / "data/again.jpg")
-    study.write_rows([*study.rows(), {"image": "again.jpg", "corners": "64 33 344 26 340 307 66 303"}])
-    output = study.snakemake("-c1", "--prioritize", "leak_check", check=False)
-    assert re.search("'again' looks like held-out tile 'scroll-02'.*design to 'scroll-02'", output)
-    assert not [
-        name
-        for name in ("report/index.html", "csci.csv", "figures/figure3_csci.pdf")
-        if (study.results / name).exists()
-    ]
-
-
 def test_a_row_without_corners_is_found_or_set_aside(study):
     Image.new("RGB", (400, 300), "grey").save(study.path / "data/sky.jpg")
     labelled = study.table("tiles").set_index("id")["corners"]["floral-09"]

@@ -53,7 +53,12 @@ def align_photos(sources: list[Path], out: Path, whole: bool, size: int, finder:
             )
         _write_crop(out / f"tiles/{tile.row.id}.png", crop, tile.row)
         tiles.append(tile)
-    propose(tiles)
+    for training, held_out in dict.fromkeys(pair[:2] for pair in propose(tiles)):
+        print(
+            f"Training tile '{training}' looks like held-out tile '{held_out}', which may stop a study; if they are"
+            " one design, give them one name in the review.",
+            file=sys.stderr,
+        )
     changes = [Change(name, seen[name], None) for name in dict.fromkeys(replaced)]
     changes += [change for tile in tiles if (change := _change(seen.get(tile.row.id), to_cells(tile.row, out)))]
     sheet.create()

@@ -43,8 +43,11 @@ class Tile:
         return (tolerant.group_score(self.scores, self.group) if self.group != "none" else 0.1) * min(self.pixels, 256)
 
 
-def propose(tiles: list[Tile]) -> None:
-    """Mark the copies of each design and, if no tile is a reference yet, choose the held-out ones."""
+def propose(tiles: list[Tile]) -> list[tuple[str, str, float]]:
+    """Mark the copies of each design and, if no tile is a reference yet, choose the held-out ones.
+
+    Returns the training and held-out tiles that still look alike, as their designs were not its own to name.
+    """
     usable = {tile.row.id: tile for tile in tiles if tile.row.role not in SET_ASIDE}
     best = sorted(max(own, key=lambda tile: tile.merit).row.id for own in _by_design(usable.values()).values())
 
@@ -63,8 +66,9 @@ def propose(tiles: list[Tile]) -> None:
             [name for name, tile in sorted(usable.items()) if (sides[tile.row.design] == "train") == wanted]
             for wanted in (True, False)
         )
-        if not _join(usable, copies_between(training, held_out, picture, _LIKENESS)):
-            return
+        alike = list(copies_between(training, held_out, picture, _LIKENESS))
+        if not _join(usable, alike):
+            return alike
 
 
 def _by_design(tiles: Iterable[Tile]) -> dict[str, list[Tile]]:

@@ -70,6 +70,7 @@ def test_a_fingerprint_knows_its_tile_turned_resized_and_cut_again_and_no_other(
 
 
 def test_align_warns_of_a_leak_that_it_may_not_mend(least):
+    least.edit("scroll-02", design="theirs")
     least.write_rows([*least.rows(), photograph_again(least, "scroll-02", role="train", design="mine")])
     said = azulejo("align", least.sheet, "--out", least.path / "aligned").stderr
     assert "Training tile 'again' looks like held-out tile 'scroll-02'" in said

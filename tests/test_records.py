@@ -6,9 +6,8 @@ from importlib import metadata
 from studies import initialised
 from test_extending import follow
 
-from azulejo import compute
 from azulejo.files.digest import of_data
-from azulejo.steps import device
+from azulejo.steps import device, running
 
 
 def provenance(study):
@@ -16,12 +15,9 @@ def provenance(study):
 
 
 def pretend_another_machine():
-    class Later:
-        version = "99"
-
-    real = metadata.distributions
-    metadata.distributions = lambda name: [Later] if name == "diffusers" else real(name=name)
-    device.describe = compute.describe = lambda _: "Tesla"
+    real = running._versions
+    running._versions = lambda packages: real(packages) | {"diffusers": "99"}
+    device.describe = lambda _: "Tesla"
 
 
 def test_results_from_the_store_keep_the_record_of_what_made_them(least):

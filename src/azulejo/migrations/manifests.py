@@ -11,6 +11,7 @@ from azulejo.files.manifest import Manifest, WhenOutdated
 from azulejo.files.store import FOLDER, Store, mark_as_pinned
 
 _STAY = ("pretrain", "try_models")
+_WITHOUT_TORCH = ("align_reference", "align_tiles", "measures", "tile_measures")
 _STORED = """align_reference align_tiles train_lora train_network validate_lora generate restore controls import_images
     measures features tile_measures tile_features loss_curves""".split()
 
@@ -26,7 +27,7 @@ class Earlier:
     def made_by(self) -> list[dict[str, Any]]:
         """A job that only found its results again wrote its own record over theirs, and loaded no torch."""
         run = self.content["run"]
-        if "torch" not in run.get("packages", ()) and not self.rule.startswith("align_"):
+        if "torch" not in run.get("packages", ()) and self.rule not in _WITHOUT_TORCH:
             return [{"device": "unknown"}]
         return [
             {"device": "cpu"} | {key: run[key] for key in ("device", "threads", "seconds", "packages") if key in run}

@@ -12,7 +12,7 @@ from azulejo.errors import InputError
 from azulejo.files import digest, paths
 from azulejo.files.atomic import copy, link, read_json
 from azulejo.files.png import intact_settings, read_png
-from azulejo.files.store import CHECKPOINT, Entry, Seal, Store
+from azulejo.files.store import CHECKPOINT, FOLDER, Entry, Seal, Store
 from azulejo.files.weights import KINDS, LORA
 from azulejo.migrations.manifests import Earlier
 from azulejo.migrations.structure import structure_version
@@ -25,12 +25,15 @@ _NOT_IN_THE_RECIPE = (*_FACTS, "method", "reference", "seed", "stamp", "structur
 
 def take_over(results: Path, manifests: list[Earlier]) -> None:
     store = Store(results)
+    # By the hash of a file, or by the path of an entry.
     makers = {sha: earlier.made_by for earlier in manifests for sha, _ in earlier.content["files"].values()}
+    makers |= {entry: earlier.made_by for earlier in manifests for entry in earlier.content.get("stored", ())}
     keep = partial(_keep, store, makers)
     for old_seal in store.folder.glob("*/*/manifest.json"):
         content = read_json(old_seal)
         files = {name: sha for name, (sha, _) in content["files"].items()}
-        Entry(old_seal.parent, Seal(files, content["data"], _made_by(makers, files.values()))).save_seal()
+        made_by = _made_by(makers, [old_seal.parent.relative_to(results).as_posix(), *files.values()])
+        Entry(old_seal.parent, Seal(files, content["data"], made_by)).save_seal()
         old_seal.unlink()
     _images(results, keep)
     _tiles(results, keep)
@@ -50,12 +53,15 @@ Keep = Callable[[str, dict[str, Path], dict[str, Any]], None]
 
 def _keep(store: Store, makers: dict[str, Any], key: str, files: dict[str, Path], data: dict[str, Any]) -> None:
     if not store.sealed(key):
-        hashes = {name: digest.of_file(link(file, store.folder / key / name)) for name, file in files.items()}
+        hashes = {}
+        for name, file in files.items():
+            is_shown = file.relative_to(store.folder.parent).parts[0] not in (FOLDER, paths.HISTORY)
+            hashes[name] = digest.of_file((copy if is_shown else link)(file, store.folder / key / name))
         Entry(store.folder / key, Seal(hashes, data, _made_by(makers, hashes.values()))).save_seal()
 
 
-def _made_by(makers: dict[str, Any], hashes: Iterable[str]) -> Any:
-    return next((makers[sha] for sha in hashes if sha in makers), [{"device": "unknown"}])
+def _made_by(makers: dict[str, Any], names: Iterable[str]) -> Any:
+    return next((makers[name] for name in names if name in makers), [{"device": "unknown"}])
 
 
 def _images(results: Path, keep: Keep) -> None:

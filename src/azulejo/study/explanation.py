@@ -1,6 +1,6 @@
 """Why a run has work to do and how much, in a few plain lines."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -57,10 +57,11 @@ def how_much(jobs: Sequence[Job], forecast: Forecast) -> Iterator[str]:
     if trained[NETWORK.noun]:
         words = f"{counted(trained[NETWORK.noun], 'network trains', 'networks train')}, {words}"
     yield f"So: {words} drawn; {counted(kept, 'is', 'are')} kept."
-    stale, seconds = list(filter(forecast.freshness.why_stale, jobs)), Counter[str]()
+    stale = list(filter(forecast.freshness.why_stale, jobs))
+    seconds: dict[str, float] = defaultdict(float)
     for job in stale:
         on_gpu = job.step.takes_gpu and forecast.compute.device == "gpu"
-        seconds["GPU" if on_gpu else "CPU"] += round(forecast.seconds(job, work[job].units))
+        seconds["GPU" if on_gpu else "CPU"] += forecast.seconds(job, work[job].units)
     costs = " and ".join(_duration(seconds[kind], kind) for kind in ("GPU", "CPU") if kind in seconds)
     timed = all(forecast.timings_of(job.step) for job in stale if work[job].units)
     basis = "by this folder's own timings" if timed else "a rough guess until such jobs have run here"
@@ -96,7 +97,7 @@ def _sheet_changes(earlier: RunRecord, now: RunRecord) -> Iterator[str]:
         yield f"{counted(count, f'{kind} tile', f'{kind} tiles')} {words}"
 
 
-def _duration(seconds: int, kind: str) -> str:
+def _duration(seconds: float, kind: str) -> str:
     amount, unit = (seconds, "seconds") if seconds < 120 else (seconds / 60, "minutes")
     amount, unit = (amount, unit) if seconds < 3 * 3600 else (seconds / 3600, "hours")
     return f"{round(float(f'{amount:.2g}'))} {kind} {unit}"

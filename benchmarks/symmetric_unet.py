@@ -1,8 +1,8 @@
 """The symmetric UNet on a folder of cropped tiles: train on 200, draw 32 under d4, and score against 60 other designs.
 
-    python benchmarks/symmetric_unet.py FOLDER [--split 2] [--tiles 200] [--network FILE] [--from-scratch STEPS]
+    python benchmarks/symmetric_unet.py FOLDER [--split 3] [--tiles 200] [--network FILE] [--from-scratch STEPS]
 
-Settings were chosen on splits 0 and 1. Each prompt is the palette of a training tile, so nothing comes from the
+Settings were chosen on splits 0 to 2. Each prompt is the palette of a training tile, so nothing comes from the
 held-out side. --network scores the network of a study on the sheet of `web_tiles.py`, in place of training one.
 
 --from-scratch measures what the built-in symmetry is worth. It trains the network from random weights twice, for about
@@ -91,7 +91,9 @@ def fine_tuned(tiles: Sequence[WebTile], settings: FineTuning, from_scratch: boo
         model.network = SymmetricUNet(model.network.vocabulary).to(memory_format=torch.channels_last)
     examples = [TrainingTile(tile.picture.copy, tile.group, tile.path.name, "") for tile in tiles]
     with tempfile.TemporaryDirectory() as scratch:
-        losses = fine_tune(model, examples, SIDE, settings, Checkpoint(Path(scratch, "state.pt"), "", float("inf")))
+        model, losses = fine_tune(
+            model, examples, SIDE, settings, Checkpoint(Path(scratch, "state.pt"), "", float("inf"))
+        )
     print(f"{len(losses)} steps on {len(tiles)} tiles took {time.process_time() - started:.0f} s of processor time")
     return model
 
@@ -104,7 +106,7 @@ def drawn(model: SymmetricModel, training: Sequence[WebTile], group: str, sampli
 
 def with_and_without_symmetry(training: Sequence[WebTile], steps: int) -> dict[str, list[Picture]]:
     """A step takes about as long on either side, as a batch has a third as many whole tiles as quadrants."""
-    settings, sampling = FineTuning(steps=steps), NetworkSampling()
+    settings, sampling = FineTuning(steps=steps, prior_designs=0), NetworkSampling()
     on_quadrants = drawn(fine_tuned(training, settings, from_scratch=True), training, "d4", sampling)
     whole_tiles = [replace(tile, group="none") for tile in training]
     on_whole = drawn(fine_tuned(whole_tiles, settings, from_scratch=True), training, "none", sampling)
@@ -123,7 +125,7 @@ def missed(scores: dict[str, float], tiles: int) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("folder", type=Path)
-    parser.add_argument("--split", type=int, choices=(0, 1, 2), default=2)
+    parser.add_argument("--split", type=int, choices=(0, 1, 2, 3), default=3)
     parser.add_argument("--tiles", type=int, default=TRAINING)
     parser.add_argument("--from-scratch", type=int, metavar="STEPS")
     parser.add_argument("--network", type=Path)

@@ -1,6 +1,6 @@
 """The square, centrally symmetric and distinct pictures of a folder of cropped tiles, split for a benchmark.
 
-python benchmarks/web_tiles.py FOLDER OUT.csv     writes a sheet of split 2 for a study
+python benchmarks/web_tiles.py FOLDER OUT.csv     writes a sheet of split 3 for a study
 """
 
 import sys
@@ -55,7 +55,7 @@ def designs_in(folder: Path) -> list[WebTile]:
 
 
 def split(designs: list[WebTile], number: int) -> tuple[list[WebTile], list[WebTile]]:
-    """The training designs and the held-out ones. Splits 0, 1 and 2 hold out different designs."""
+    """The training designs and the held-out ones. Splits 0 to 3 hold out different designs."""
     shuffled = [designs[at] for at in np.random.default_rng(0).permutation(len(designs))]
     held_out = shuffled[number * HELD_OUT : (number + 1) * HELD_OUT]
     others = shuffled[max(2, number + 1) * HELD_OUT :]
@@ -74,7 +74,7 @@ def _without_leaks(held_out: list[WebTile], training: list[WebTile]) -> list[Web
 
 
 def write_sheet(folder: Path, path: Path) -> None:
-    training, held_out = split(designs_in(folder), 2)
+    training, held_out = split(designs_in(folder), 3)
     roles = ["train"] * len(training) + ["reference"] * 3 + ["test"] * (len(held_out) - 3)
     tiles = zip(training + held_out, roles, strict=True)
     rows = [[str(tile.path.resolve()), "whole", "central", role] for tile, role in tiles]

@@ -24,4 +24,4 @@ class Pretraining(Strict):
     text_steps: int = Field(default=700, ge=1)
     unet_steps: int = Field(default=5000, ge=1)
     controlnet_steps: int = Field(default=2500, ge=1)
-    symmetric_steps: int = Field(default=17500, ge=1)
+    symmetric_steps: int = Field(default=36000, ge=1)

@@ -11,6 +11,7 @@ import torch
 
 from azulejo.diffusion.checkpoint import Checkpoint
 from azulejo.diffusion.fit import fit
+from azulejo.diffusion.symmetric.busyness import BUSY, usual_busyness
 from azulejo.diffusion.symmetric.groups import LARGEST_SIDE
 from azulejo.diffusion.symmetric.lessons import Lessons, View
 from azulejo.diffusion.symmetric.network import SymmetricUNet
@@ -25,7 +26,7 @@ from azulejo.pocket.painter.palettes import PALETTES
 from azulejo.pocket.painter.tile import ORNAMENTS, Design, paint
 from azulejo.progress import progress
 
-_GROUP_SHARES = {"d4": 0.56, "c4": 0.1, "d2": 0.06, "diag": 0.23, "d2_diag": 0.05}
+_GROUP_SHARES = {"d4": 0.62, "c4": 0.12, "d2": 0.06, "diag": 0.16, "d2_diag": 0.04}
 # By side in pixels, the share of the training steps.
 _SIDE_SHARES = {LARGEST_SIDE: 0.8, LARGEST_SIDE // 2: 0.2}
 _FIXED_LAYOUT_SHARE = 0.2
@@ -60,11 +61,13 @@ def encode_ornament(count: int, vae: Any, path: Path, workers: int) -> None:
 
 def train_symmetric_unet(corpus: Path, steps: int, path: Path, checkpoint: Checkpoint, bfloat16: bool) -> None:
     torch.manual_seed(0)
-    network = SymmetricUNet([*_GROUP_SHARES, *COLOURS, *ORNAMENTS])
+    network = SymmetricUNet([*_GROUP_SHARES, *COLOURS, *ORNAMENTS, BUSY])
     network.to(memory_format=torch.channels_last)
+    tiles = torch.load(corpus)
+    network.usual_busyness = usual_busyness([tile["latents"][LARGEST_SIDE] for tile in tiles], LARGEST_SIDE)
     views = [
         View(tile["latents"][side], tile["group"], tile["colours"], [tile["motif"]], weight=share)
-        for tile in torch.load(corpus)
+        for tile in tiles
         for side, share in _SIDE_SHARES.items()
     ]
     lessons = Lessons(views, network, _QUADRANTS_PER_STEP)

@@ -94,16 +94,12 @@ def _left_out(settings: NetworkTraining, training: TrainingRun) -> list[str]:
 
 def _train(settings: NetworkTraining, work: Workspace, training: TrainingRun) -> tuple[Save, list[float]]:
     from azulejo.diffusion.symmetric.fine_tuning import fine_tune
-    from azulejo.diffusion.symmetric.model import load_model
+    from azulejo.diffusion.symmetric.model import SymmetricModel, load_model
     from azulejo.diffusion.symmetric.views import TrainingTile
     from azulejo.steps.device import device_of
 
-    def save(folder: Path, record: dict[str, Any]) -> None:
-        model.save(folder / NETWORK.files[0], record)
-
-    def after_step(losses: list[float]) -> None:
-        if len(losses) in training.steps_to_keep:
-            training.keep_on_the_way(save, losses)
+    def keep(model: SymmetricModel, losses: list[float]) -> None:
+        training.keep_on_the_way(model.save, losses)
 
     checkpoint, steps_left = training.checkpoint()
     examples = []
@@ -113,10 +109,11 @@ def _train(settings: NetworkTraining, work: Workspace, training: TrainingRun) ->
             TrainingTile(partial(read_png, work.results / tile.image), tile.group, example.design, example.motif)
         )
     with device_of(work.machine, work.effort) as device:
-        model, losses = load_model(work.model_paths[NETWORK.model_role], None, device), []
+        model = load_model(work.model_paths[NETWORK.model_role], None, device)
+        losses: list[float] = []
         if examples:
             with work.effort.timing(steps_left * settings.training.tiles_per_step):
-                options = (settings.half_precision, settings.until, after_step)
-                losses = fine_tune(model, examples, settings.side, settings.training, checkpoint, *options)
+                options = (settings.half_precision, settings.until, keep, training.steps_to_keep)
+                model, losses = fine_tune(model, examples, settings.side, settings.training, checkpoint, *options)
     print(f"Trained {steps_left} steps on {len(examples)} tiles")
-    return save, losses
+    return model.save, losses

@@ -144,5 +144,7 @@ def _try_network(
     model, side = load_model(pretrained, None, device), working_side(len(picture))
     training = tried.training.model_copy(update={"steps": min(_TRAINING_STEPS, tried.training.steps)})
     never = Checkpoint(folder / "checkpoint.pt", "", float("inf"))
-    fine_tune(model, [TrainingTile(picture.copy, "d4", "", "")], side, training, never, machine.half_precision)
+    model, _ = fine_tune(
+        model, [TrainingTile(picture.copy, "d4", "", "")], side, training, never, machine.half_precision
+    )
     return list(SymmetricGenerator(model, Subject("", (side, side), "d4"), tried.sampling).draw_all(range(4)))

@@ -10,6 +10,7 @@ from torch import Tensor
 from azulejo.compute import Batches
 from azulejo.diffusion.generator import Subject
 from azulejo.diffusion.settings import LARGEST_BATCH, Sampling
+from azulejo.diffusion.symmetric.busyness import busyness, offset_at
 from azulejo.diffusion.symmetric.groups import DIAGONAL_GROUPS, working_side
 from azulejo.diffusion.symmetric.model import (
     SymmetricModel,
@@ -28,7 +29,7 @@ from azulejo.geometry.warp import resize
 
 _PIXELS_PER_LATENT = 4
 _CPU_BATCH = 4
-_DESIGNS_FOR_FULL_GUIDANCE = 200
+_LUMA = (0.299, 0.587, 0.114)
 # Enough noise to hide that a quadrant was enlarged, and little enough to keep its shapes.
 _SHARPENING_STRENGTH = 0.3
 # As in the dynamic thresholding of Saharia et al. (2022).
@@ -90,11 +91,15 @@ class SymmetricGenerator:
         """Latents with this group's symmetry: from noise alone, or from `start` with the noise of `strength`."""
         network, guide, sampling = self.model.network, self.model.guide, self.sampling
         symmetry = Symmetry(group, self.side // _PIXELS_PER_LATENT, self.model.device)
-        wanted = network.bags([group, *marks, *prompt] for prompt in words)
-        unwanted = guide.bags([[group, *marks, *words_in(sampling.negative_prompt)]] * len(words))
+        busy = self._chosen_busyness(sources) if start is None else busyness(start)
+        wanted = network.bags(([group, *marks, *prompt] for prompt in words), busy)
+        # Told none of the prompt, a guide would exaggerate its colours; told all, it would not hold them.
+        unwanted = guide.bags([[group, *marks, *words_in(sampling.negative_prompt)]] * len(words), busy).lerp(
+            wanted, 0.5
+        )
         every_tile = torch.ones(len(words), dtype=torch.bool, device=symmetry.device)
         # The more of the picture is given, the less guidance may change it.
-        push = (sampling.guidance - 1) * (strength or 1) * _share_of_guidance(self.model.designs)
+        push = (sampling.guidance - 1) * (strength or 1)
 
         def denoise(noisy: Tensor, level: float) -> Tensor:
             """Steered away from what a worse version of the network would draw (Karras et al. 2024)."""
@@ -107,10 +112,17 @@ class SymmetricGenerator:
             lead -= lead.mean((2, 3), keepdim=True)
             return estimate + push * lead
 
+        def noise() -> Tensor:
+            plain = [torch.randn((CHANNELS, symmetry.side, symmetry.side), generator=source) for source in sources]
+            return symmetry.noise(torch.stack(plain).to(symmetry.device))
+
         levels = noise_levels(sampling.steps_at(strength), strength)
-        plain = [torch.randn((CHANNELS, symmetry.side, symmetry.side), generator=source) for source in sources]
-        noisy = levels[0] * symmetry.noise(torch.stack(plain).to(symmetry.device))
-        return sample(denoise, noisy if start is None else noisy + symmetry.copy_wedge(start), levels)
+        noisy = levels[0] * noise()
+        return sample(denoise, noisy if start is None else noisy + symmetry.copy_wedge(start), levels, noise)
+
+    def _chosen_busyness(self, sources: Sequence[torch.Generator]) -> Tensor:
+        usual = torch.tensor(self.model.network.usual_busyness) + offset_at(self.side)
+        return torch.stack([usual[torch.randint(len(usual), (), generator=source)] for source in sources])
 
     def _reference_latents(self, subject: Subject) -> Tensor:
         assert subject.reference is not None
@@ -124,7 +136,8 @@ class SymmetricGenerator:
         """Full guidance overshoots black and white. Clipping would burn the colours, so the contrast is lowered."""
         pixels = self.model.decode(latents)
         if self.subject.strength is None:
-            pixels = pixels / pixels.abs().quantile(_UNCLIPPED_SHARE).clamp(min=1)
+            luma = torch.tensordot(pixels.new_tensor(_LUMA), pixels, 1)
+            pixels = pixels / luma.abs().quantile(_UNCLIPPED_SHARE).clamp(min=1)
         picture: Picture = to_pictures(pixels[None])[0]
         return picture
 
@@ -140,8 +153,3 @@ def load_generators(
 ) -> Callable[[Subject, Sampling], SymmetricGenerator]:
     """Load the model, and return a function that makes a generator with it."""
     return partial(SymmetricGenerator, load_model(pretrained, fine_tuned, device))
-
-
-def _share_of_guidance(designs: int) -> float:
-    """Guidance exaggerates what fine-tuning taught. On few designs, that is their own quirks."""
-    return min(1.0, float((designs / _DESIGNS_FOR_FULL_GUIDANCE) ** 0.25)) if designs else 1.0

@@ -8,6 +8,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from azulejo.diffusion.symmetric.busyness import busyness
 from azulejo.diffusion.symmetric.network import SymmetricUNet
 from azulejo.diffusion.symmetric.symmetry import Symmetry, move_latents
 from azulejo.geometry.square import GROUPS
@@ -18,6 +19,8 @@ _LEVEL_MEAN, _LEVEL_DEVIATION = 0.8, 1.5
 _UNSAID = 0.25
 # How often the network must do without its view of the whole, so that this worse version of it can serve as a guide.
 _SHORT_SIGHTED = 0.12
+# An exact busyness would tell the network which tile it is looking at.
+_BUSYNESS_JITTER = 0.1
 
 
 @dataclass(frozen=True)
@@ -76,7 +79,8 @@ def denoising_loss(
     clean = symmetry.copy_wedge(tiles)
     levels = (_LEVEL_MEAN + _LEVEL_DEVIATION * torch.special.ndtri(quantiles)).exp().to(tiles.device)
     noise = symmetry.noise(torch.randn(clean.shape, generator=source).to(tiles.device))
-    bags = network.bags([symmetry.group, *some] for some in words)
+    told = busyness(clean).cpu() + _BUSYNESS_JITTER * torch.randn(len(clean), generator=source)
+    bags = network.bags(([symmetry.group, *some] for some in words), told)
     estimate = network(
         clean + levels[:, None, None, None] * noise, levels, bags, symmetry, short_sighted.to(tiles.device)
     )

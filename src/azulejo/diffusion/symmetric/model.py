@@ -7,7 +7,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from azulejo.diffusion.lora.header import training_record
 from azulejo.diffusion.models import fold_decoder, load_vae, on_device
 from azulejo.diffusion.symmetric.network import SymmetricUNet
 from azulejo.diffusion.symmetric.weights import load_networks, save_networks
@@ -26,8 +25,6 @@ class SymmetricModel:
     guide: SymmetricUNet
     vae: Any
     device: torch.device
-    # How many it was fine-tuned on.
-    designs: int
 
     @torch.no_grad()
     def encode(self, picture: Picture) -> Tensor:
@@ -41,8 +38,8 @@ class SymmetricModel:
         pixels: Tensor = self.vae.decode(latents[None]).sample[0]
         return pixels
 
-    def save(self, path: Path, record: dict[str, Any]) -> None:
-        save_networks(self.network, self.guide, path, record)
+    def save(self, folder: Path, record: dict[str, Any]) -> Path:
+        return save_networks(self.network, self.guide, folder / NETWORK.files[0], record)
 
 
 def load_model(pretrained: Path, fine_tuned: Path | None, device: torch.device) -> SymmetricModel:
@@ -50,9 +47,7 @@ def load_model(pretrained: Path, fine_tuned: Path | None, device: torch.device) 
     vae = load_vae(pretrained / "vae").float().eval().requires_grad_(False)
     fold_decoder(vae)
     vae = on_device(vae, device, torch.float32)
-    weights = fine_tuned or pretrained / NETWORK.files[0]
-    designs = (training_record(weights) or {}).get("designs", ())
-    return SymmetricModel(*load_networks(weights, device), vae, device, len(designs))
+    return SymmetricModel(*load_networks(fine_tuned or pretrained / NETWORK.files[0], device), vae, device)
 
 
 def network_group(group: str) -> str:

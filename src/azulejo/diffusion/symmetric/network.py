@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
+from azulejo.diffusion.symmetric.busyness import BUSY
 from azulejo.diffusion.symmetric.symmetry import CHANNELS, INPUT_CHANNELS, Symmetry
 
 _WIDTHS = (48, 96, 160)
@@ -20,6 +21,8 @@ class SymmetricUNet(nn.Module):
         super().__init__()
         fine, middle, coarse = _WIDTHS
         self.vocabulary = list(vocabulary)
+        # Of the tiles that it was trained on.
+        self.usual_busyness = [0.0]
         self.word_embeddings = nn.Parameter(0.3 * torch.randn(len(vocabulary), _CONDITION))
         self.level = nn.Linear(2 * _FREQUENCIES, _CONDITION)
         self.condition = nn.Sequential(nn.SiLU(), nn.Linear(_CONDITION, _CONDITION), nn.SiLU())
@@ -37,10 +40,14 @@ class SymmetricUNet(nn.Module):
         self.vocabulary += new
         self.word_embeddings = nn.Parameter(functional.pad(self.word_embeddings.detach(), (0, 0, 0, len(new))))
 
-    def bags(self, word_sets: Iterable[Iterable[str]]) -> Tensor:
-        """As (tile, word of the vocabulary), 1 where a tile has that word. Other words are passed over."""
-        rows = [[word in words for word in self.vocabulary] for words in map(set, word_sets)]
-        return torch.tensor(rows, dtype=torch.float32, device=self.word_embeddings.device)
+    def bags(self, word_sets: Iterable[Iterable[str]], busyness: Tensor) -> Tensor:
+        """As (tile, word of the vocabulary): 1 for each known word of a tile, and its busyness for `BUSY`."""
+        device = self.word_embeddings.device
+        rows = torch.tensor(
+            [[word in words for word in self.vocabulary] for words in map(set, word_sets)], device=device
+        )
+        is_busy = torch.tensor([word == BUSY for word in self.vocabulary], device=device)
+        return torch.where(is_busy, busyness.to(device)[:, None], rows.float())
 
     def forward(self, noisy: Tensor, levels: Tensor, bags: Tensor, symmetry: Symmetry, short_sighted: Tensor) -> Tensor:
         """The clean latents, for `noisy = clean + level * noise`, scaled as Karras et al. (2022) do.

@@ -20,16 +20,19 @@ _GUIDE = "guide."
 def save_networks(network: SymmetricUNet, guide: SymmetricUNet, path: Path, record: dict[str, Any]) -> Path:
     weights = network.state_dict() | ({} if guide is network else guide.state_dict(prefix=_GUIDE))
     halved = {name: weight.cpu().half().contiguous() for name, weight in weights.items()}
-    described = json.dumps(record | {"vocabulary": network.vocabulary}, sort_keys=True)
+    described = json.dumps(
+        record | {"vocabulary": network.vocabulary, "busyness": network.usual_busyness}, sort_keys=True
+    )
     return write_bytes(path, save(halved, {"azulejo": described}))
 
 
 def load_networks(path: Path, device: torch.device) -> tuple[SymmetricUNet, SymmetricUNet]:
     """The network and its guide. One that was never fine-tuned is its own guide."""
-    vocabulary, weights = (training_record(path) or {})["vocabulary"], load_file(path)
+    record, weights = training_record(path) or {}, load_file(path)
 
     def built(prefix: str) -> SymmetricUNet:
-        network = SymmetricUNet(vocabulary)
+        network = SymmetricUNet(record["vocabulary"])
+        network.usual_busyness = record.get("busyness", network.usual_busyness)
         network.load_state_dict({name: weights[prefix + name] for name in network.state_dict()})
         return network.to(device).to(memory_format=torch.channels_last)
 

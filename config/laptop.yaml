@@ -5,7 +5,7 @@ results: results/laptop
 backbone:
   size: 256
 compute:
-  seconds_per_step: 0.12
+  seconds_per_step: 0.07
 
 training:
   tiles_per_step: 3

@@ -6,7 +6,7 @@ import pytest
 from studies import POCKET, ROOT, azulejo
 from transformers import CLIPTokenizer
 
-from azulejo.diffusion.prompts import cut_prompts, plain_prompt
+from azulejo.diffusion.prompts import cut_prompts, refuse_foreign_syntax
 from azulejo.errors import InputError
 from azulejo.files.paths import as_typed
 from azulejo.study.command_line import refuse_repetitions
@@ -52,7 +52,8 @@ def test_an_option_that_would_be_dropped_is_refused(arguments, words):
 
 
 def test_two_mappings_under_one_key_are_merged_and_a_key_twice_in_a_file_is_named(least):
-    assert "7 images" not in least.snakemake("-n", "--config", "pool={samples: 2}", "pool={designs: 3}")
+    output = least.snakemake("-n", "--config", "pool={samples: 1}", "pool={designs: 3}")
+    assert "pool.designs changed from 16 to 3; pool.samples changed from 2 to 1" in output
     with (least.path / "study.yaml").open("a") as file:
         file.write("samples: 5\n")
     lines = (least.path / "study.yaml").read_text().splitlines()
@@ -75,15 +76,16 @@ def test_two_mappings_under_one_key_are_merged_and_a_key_twice_in_a_file_is_name
     ],
 )
 def test_another_tool_s_syntax_is_refused(prompt):
-    with pytest.raises(ValueError, match="another tool's syntax"):
-        plain_prompt(prompt)
+    with pytest.raises(InputError, match="another tool's syntax"):
+        refuse_foreign_syntax({"": prompt})
 
 
 @pytest.mark.parametrize(
     "prompt", ["<my-tile>, blue (c. 1750)", "São Bento: azul e branco [detail]", "4-fold, 1:1 - blue"]
 )
 def test_ordinary_punctuation_is_no_syntax(prompt):
-    assert plain_prompt(prompt) == prompt
+    with pytest.raises(InputError, match="^second"):
+        refuse_foreign_syntax({"first": prompt, "second": "(blue:2)"})
 
 
 def test_the_command_and_the_config_stop_at_a_prompt_that_would_not_be_read_as_meant(least, tmp_path):

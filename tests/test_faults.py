@@ -58,7 +58,8 @@ def test_generation_keeps_the_images_that_it_finished_and_names_the_cause(unfini
     (log,) = unfinished.results.glob("logs/generate/**/*.log")
     assert all("ZeroDivisionError: division by zero" in text for text in (output, log.read_text()))
     finished = unfinished.stamps("images/**/*.png").items() - before.items()
-    assert "1 image is drawn; 2 are kept" in unfinished.snakemake("-c1")
+    output = unfinished.snakemake("-c1")
+    assert "1 image is drawn; 2 are kept" in output and "edited" not in output
     assert len(finished) == 2 and finished < unfinished.stamps("images/**/*.png").items()
 
 

@@ -20,7 +20,7 @@ from azulejo.diffusion.symmetric.views import TrainingTile
 from azulejo.geometry.square import GROUPS, MOVES, move
 from azulejo.geometry.warp import luma
 from azulejo.metrics.fidelity import psnr
-from azulejo.metrics.structure import seam_ratio
+from azulejo.metrics.structure import detail, seam_ratio
 from azulejo.palette import colours_of
 from azulejo.study.config import NetworkSampling
 
@@ -55,7 +55,8 @@ def test_the_network_s_own_answer_is_symmetric_whatever_its_weights(model, group
         torch.nn.init.normal_(weight, std=0.05)
     symmetry = Symmetry(group, 16, CPU)
     noisy = symmetry.noise(torch.randn(2, 6, 16, 16))
-    answer = model.network(noisy, torch.ones(2), model.network.bags([[], []]), symmetry, torch.tensor([True, False]))
+    bags = model.network.bags([[], []], torch.ones(2))
+    answer = model.network(noisy, torch.ones(2), bags, symmetry, torch.tensor([True, False]))
     held = {name for name in MOVES if torch.allclose(move_latents(answer, name), answer, atol=1e-4)}
     assert held == set(GROUPS[group]) and (answer - noisy / 2).std() > 0.01
     assert torch.allclose(symmetry.copy_wedge(noisy), noisy, atol=1e-5)
@@ -108,23 +109,20 @@ def tiles_of(painted, seeds, motif="bird"):
     ]
 
 
-def test_fine_tuning_resumes_exactly_and_learns_the_sheet_s_motif_words(painted, tmp_path):
-    def train(name, after_step=None):
-        model = load_model(SYMMETRIC, None, CPU)
+def test_fine_tuning_resumes_exactly_and_learns_the_sheet_s_motif_words(model, painted, tmp_path):
+    def train(name, keep=None):
         settings, checkpoint = FineTuning(steps=16, tiles_per_step=3), Checkpoint(tmp_path / name, "", 0)
-        return model, fine_tune(model, tiles_of(painted, range(2)), 64, settings, checkpoint, after_step=after_step)
+        return fine_tune(model, tiles_of(painted, range(2)), 64, settings, checkpoint, keep=keep, kept_steps=range(17))
 
-    def stop(losses):
+    def stop(_, losses):
         if len(losses) == 3:
             raise KeyboardInterrupt
 
     with pytest.raises(KeyboardInterrupt):
         train("stopped", stop)
     steps_run = []
-    (resumed, losses), (whole, expected) = (
-        train("stopped", lambda so_far: steps_run.append(len(so_far))),
-        train("whole"),
-    )
+    resumed, losses = train("stopped", lambda _, so_far: steps_run.append(len(so_far)))
+    whole, expected = train("whole")
     assert steps_run == list(range(3, 17)) and losses == expected
     assert all(map(torch.equal, resumed.network.parameters(), whole.network.parameters()))
     assert all(map(torch.equal, resumed.guide.parameters(), whole.guide.parameters()))
@@ -136,6 +134,25 @@ def test_fine_tuning_lowers_the_loss_on_unseen_tiles_of_a_new_kind(model, painte
         return cv2.GaussianBlur(painted(*arguments), (0, 0), 2)
 
     unseen = ValidationTiles(tiles_of(blurred, range(20, 24)), 64)
-    before, settings = unseen.loss(model), FineTuning(steps=40, tiles_per_step=8)
-    fine_tune(model, tiles_of(blurred, range(8)), 64, settings, Checkpoint(tmp_path / "state", "", 1e9))
+    before, settings = unseen.loss(model), FineTuning(steps=40, tiles_per_step=8, prior_designs=0)
+    model, _ = fine_tune(model, tiles_of(blurred, range(8)), 64, settings, Checkpoint(tmp_path / "state", "", 1e9))
     assert unseen.loss(model) < 0.9 * before
+
+
+def test_a_small_collection_moves_the_network_by_its_share_of_the_way(model, painted, tmp_path):
+    def change(prior_designs):
+        settings = FineTuning(steps=3, tiles_per_step=3, prior_designs=prior_designs)
+        tuned, _ = fine_tune(model, tiles_of(painted, range(2)), 64, settings, Checkpoint(tmp_path / "state", "", 1e9))
+        (tmp_path / "state").unlink()
+        return tuned.network.entry.weight - model.network.entry.weight
+
+    whole = change(0)
+    assert whole.abs().max() > 1e-4 and torch.allclose(change(6), whole / 4, atol=1e-6)
+
+
+def test_a_tile_is_busier_where_a_busier_one_is_asked_for(model):
+    def detail_at(busyness):
+        model.network.usual_busyness = [busyness]
+        return np.array([detail(luma(picture)) for picture in draw(model, "blue and white floral", seeds=range(4))])
+
+    assert (detail_at(1.1) > detail_at(0)).all()

@@ -53,7 +53,7 @@ def made_by(commit, top):
 def with_everything(commit, top):
     """With every experiment, a pinned space, ratings, and the images of a method that was removed."""
     study, python = made_by(commit, top)
-    study.configure(methods={"dropped": {"shrink": {}}})
+    study.configure(methods={"dropped": {"shrink": {}}}, protocol={"prompts": ["(green:1.4) and white scrolls"]})
     python(RUN_RELEASED)
     shutil.copy(study.results / "style_space.json", study.path)
     (study.path / "answers").mkdir()

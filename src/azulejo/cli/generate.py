@@ -9,6 +9,7 @@ from azulejo.cli import options
 from azulejo.cli.models import Drawing
 from azulejo.compute import claim_device
 from azulejo.diffusion.generator import Subject
+from azulejo.diffusion.prompts import refuse_foreign_syntax
 from azulejo.diffusion.settings import with_trigger
 from azulejo.diffusion.symmetric.groups import SERVED_GROUPS
 from azulejo.errors import InputError
@@ -54,7 +55,7 @@ def draw_tiles(prompt: str, group: str, laying: str, seeds: range, drawing: Draw
         raise InputError("a LoRA strength needs a LoRA, and lies above 0 and at most at 4")
     if drawing.network and group not in SERVED_GROUPS:
         raise InputError(f"the symmetric UNet cannot draw the symmetry {group}; use {', '.join(SERVED_GROUPS)}")
-    options.require_plain(prompt)
+    refuse_foreign_syntax({"the prompt": prompt})
     options.require_whole(with_trigger(drawing.trigger, prompt), models := drawing.model_paths())
     with claim_device("auto") as device:
         studio = load_studio(models, device, True, drawing.lora, drawing.lora_scale)

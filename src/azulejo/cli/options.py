@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 
 from azulejo.collection.words import VALUES, plain
-from azulejo.diffusion.prompts import cut_prompts, plain_prompt
+from azulejo.diffusion.prompts import cut_prompts
 from azulejo.errors import InputError
 from azulejo.files.paths import as_typed
 from azulejo.geometry.square import GROUPS, needs_square
@@ -16,13 +16,6 @@ def word(column: str, given: str) -> str:
             f"--{column} '{given}' is unknown; use one of {', '.join(dict.fromkeys(VALUES[column].values()))}"
         )
     return VALUES[column].get(plain(given), "")
-
-
-def require_plain(prompt: str) -> None:
-    try:
-        plain_prompt(prompt)
-    except ValueError as error:
-        raise InputError(f"the prompt: {error}") from None
 
 
 def require_whole(prompt: str, models: Mapping[str, Path]) -> None:

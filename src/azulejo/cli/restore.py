@@ -8,6 +8,7 @@ import numpy as np
 from azulejo.cli import options
 from azulejo.cli.models import Drawing
 from azulejo.diffusion.losses import propose_losses
+from azulejo.diffusion.prompts import refuse_foreign_syntax
 from azulejo.diffusion.restoration import COPIED, INVENTED, MAP_COLOURS, Invent, restore
 from azulejo.diffusion.settings import with_trigger
 from azulejo.errors import InputError
@@ -61,7 +62,7 @@ def sound_copies(copies: Sequence[Picture], shape: tuple[int, ...]) -> list[tupl
 
 def inventor(prompt: str, seed: int, drawing: Drawing) -> Invent:
     """It loads the model only if some loss has nothing to be copied from."""
-    options.require_plain(prompt)
+    refuse_foreign_syntax({"the prompt": prompt})
 
     def invent(picture: Picture, unknown: Mask) -> Picture:
         from azulejo.compute import claim_device

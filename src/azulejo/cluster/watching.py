@@ -22,7 +22,7 @@ _ALIVE |= {"RESIZING", "SIGNALING", "STAGE_OUT", "EXPEDITING"}
 # States and reasons of a job that stays in the queue and never starts.
 _HOPELESS = re.compile(
     r"SPECIAL_EXIT|REQUEUE_HOLD|RESV_DEL_HOLD|requeued.held|JobHoldMaxRequeue|DependencyNeverSatisfied|BadConstraints"
-    r"|Partition(Config|TimeLimit|NodeLimit)|Invalid(Account|QOS)|NotAllowed|MaxMemPerLimit|Max\w+Per(Job|Node)(Limit)?\b"
+    r"|Partition(Config|TimeLimit)|Invalid(Account|QOS)|NotAllowed|MaxMemPerLimit|Max\w+Per(Job|Node)(Limit)?\b"
 )
 
 

@@ -1,12 +1,11 @@
 """Prompts as people type them: with another tool's syntax, or longer than the text encoder reads."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import AfterValidator
-
+from azulejo.errors import InputError
 from azulejo.files.atomic import read_json
 
 _WORDS_ONLY = "write plain words, with the most important first"
@@ -29,15 +28,24 @@ _USUAL_LIMIT = 77
 _PIECES = r"'s|'t|'re|'ve|'m|'ll|'d|\p{L}+|\p{N}|[^\s\p{L}\p{N}]+"
 
 
-def plain_prompt(prompt: str) -> str:
-    """The same prompt. Raises `ValueError` if it has syntax that the text encoder would take for words."""
-    for pattern, (what, remedy) in _FOREIGN_SYNTAX.items():
-        if found := re.search(pattern, prompt):
-            raise ValueError(f"'{found[0]}' is {what} in another tool's syntax, which is not understood here; {remedy}")
-    return prompt
+def refuse_foreign_syntax(prompts: Mapping[str, str], accepted: Collection[str] = ()) -> None:
+    """The text encoder would take another tool's syntax for words. Each prompt is given by where it stands."""
+    for where, prompt in prompts.items():
+        for pattern, (what, remedy) in _FOREIGN_SYNTAX.items():
+            if prompt not in accepted and (found := re.search(pattern, prompt)):
+                raise InputError(
+                    f"{where}: '{found[0]}' is {what} in another tool's syntax, which is not read; {remedy}"
+                )
 
 
-PlainPrompt = Annotated[str, AfterValidator(plain_prompt)]
+def prompts_in(config: Any, key: str = "") -> dict[str, str]:
+    """Every prompt and trigger of a config, by its key, with each placeholder as a plain word."""
+    if isinstance(config, dict | list):
+        entries = config.items() if isinstance(config, dict) else enumerate(config)
+        return {found: text for name, inner in entries for found, text in prompts_in(inner, f"{key}.{name}").items()}
+    if isinstance(config, str) and re.search(r"(prompts?(\.\d+)?|\.trigger)$", key):
+        return {f"config: {key[1:]}": re.sub(r"\{(\w+)\}", r"\1", config)}
+    return {}
 
 
 def cut_prompts(prompts: Iterable[str], model: Path | None) -> dict[str, str]:

@@ -5,7 +5,6 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from azulejo.diffusion.prompts import PlainPrompt
 from azulejo.strict import Strict
 
 Task = Literal["img2img", "text2img"]
@@ -20,7 +19,7 @@ class Sampling(Strict):
     scheduler: Literal["ddim", "dpm"] = "ddim"
     steps: int = Field(default=20, ge=1, le=1000)
     guidance: float = Field(default=7.5, ge=1, le=30)
-    negative_prompt: PlainPrompt = ""
+    negative_prompt: str = ""
 
     def steps_at(self, strength: float | None) -> int:
         """How many steps run; the margin keeps 50 x 0.58 from rounding down to 28."""

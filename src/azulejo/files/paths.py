@@ -23,7 +23,7 @@ SMOKE_FINDINGS, SMOKE_SHEET = "smoke/findings.txt", "smoke/contact_sheet.png"
 def as_typed(text: str | os.PathLike[str]) -> Path:
     """The path that a person meant, with `~` and variables filled in where no shell has done that."""
     text = os.fspath(text)
-    if os.path.lexists(text):
+    if os.path.lexists(text) and not text.startswith("~/"):
         return Path(text)
     expanded = os.path.expandvars(os.path.expanduser(text))
     if unknown := re.search(r"\$\{?[A-Za-z_]\w*\}?|%[A-Z_]{3,}%|^~[^/]*", expanded):

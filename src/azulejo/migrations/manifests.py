@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from azulejo.files import digest
+from azulejo.diffusion.prompts import prompts_in
+from azulejo.files import digest, paths
 from azulejo.files.atomic import read_json, write_json
 from azulejo.files.manifest import Manifest, WhenOutdated
 from azulejo.files.store import FOLDER, Store, mark_as_pinned
@@ -59,6 +60,8 @@ def write_record(results: Path, manifests: list[Earlier]) -> None:
     )
     for version in record.get("pins", {}).values():
         mark_as_pinned(results / version)
+    provenance = read_json(results / paths.PROVENANCE) if (results / paths.PROVENANCE).exists() else {}
+    record.setdefault("accepted_prompts", list(prompts_in(record.get("config") or provenance.get("config")).values()))
     # With no config to compare with, the next run names no other cause.
     write_json(path, record | {"config": {}, "causes": ["these results are from an earlier release"]})
 

@@ -86,7 +86,7 @@ def foresee(settings: Alignment, outlook: Outlook) -> Workload:
 
 # Its memory must fit a photo at the size limit.
 TILES = Step(
-    "align_tiles", run, Alignment, memory_mb=3000, seconds_per_unit=0.5, when_outdated="are removed", foresee=foresee
+    "align_tiles", run, Alignment, memory_mb=2000, seconds_per_unit=0.3, when_outdated="are removed", foresee=foresee
 )
 REFERENCE = replace(TILES, name="align_reference")
 

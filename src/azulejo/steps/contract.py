@@ -122,11 +122,11 @@ class Step:
     # All that decides a job's result, with users' files named by their hash.
     settings: type[Strict] = Strict
     takes_gpu: bool = False
-    # In MB, besides that of its model: none, or the one whose memory the config gives under this key of `compute`.
-    memory_mb: int = 1000
+    # A job asks for 1 GB or, with a model, for the config's figure under this key of `compute`; and for these MB more.
+    memory_mb: int = 0
     model_memory: Literal["", "model_memory_mb", "encoder_memory_mb"] = ""
     # A first guess for each unit of a job's load. None is `compute.seconds_per_step`.
-    seconds_per_unit: float | None = 0.02
+    seconds_per_unit: float | None = 0.005
     when_outdated: WhenOutdated = "move to history"
     # From a stale job's settings, how much of its work is left.
     foresee: Callable[[Any, Outlook], Workload] = all_of_it

@@ -55,7 +55,6 @@ STEP = Step(
     "controls",
     run,
     Controls,
-    memory_mb=0,
     model_memory="model_memory_mb",
     seconds_per_unit=0.05,
     when_outdated="are removed",

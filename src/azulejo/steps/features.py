@@ -37,9 +37,8 @@ OF_IMAGES = Step(
     run,
     Embedding,
     takes_gpu=True,
-    memory_mb=0,
     model_memory="encoder_memory_mb",
-    seconds_per_unit=0.2,
+    seconds_per_unit=0.15,
     when_outdated="are removed",
     foresee=new_pictures_only,
 )

@@ -41,4 +41,4 @@ def run(settings: Importing, work: Workspace, tiles: list[Path], originals: dict
     return Done([work.results / image["image"] for image in images], {"images": images})
 
 
-STEP = Step("import_images", run, Importing, memory_mb=3000, seconds_per_unit=0.1, when_outdated="are removed")
+STEP = Step("import_images", run, Importing, memory_mb=2000, seconds_per_unit=0.1, when_outdated="are removed")

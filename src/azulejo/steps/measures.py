@@ -70,7 +70,7 @@ def run(
 
 
 OF_IMAGES = Step(
-    "measures", run, Measuring, seconds_per_unit=0.05, when_outdated="are removed", foresee=new_pictures_only
+    "measures", run, Measuring, seconds_per_unit=0.02, when_outdated="are removed", foresee=new_pictures_only
 )
 OF_TILES = replace(OF_IMAGES, name="tile_measures")
 

@@ -69,4 +69,4 @@ def run(settings: PocketPart, work: Workspace, parts: list[Path]) -> Done:
     return Done(files, {"remarks": [f"New pocket model: {model}"]} if part == "controlnet" else {})
 
 
-STEP = Step("pretrain", run, PocketPart, memory_mb=3000, seconds_per_unit=1, when_outdated="stay")
+STEP = Step("pretrain", run, PocketPart, memory_mb=2000, seconds_per_unit=1, when_outdated="stay")

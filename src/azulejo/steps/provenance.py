@@ -65,11 +65,14 @@ def _how_it_was_made(job: Manifest) -> dict[str, Any]:
     if not runs:
         return {key: job.run[key] for key in _RECORDED if key in job.run} | touched
     made_by: list[dict[str, Any]] = [runs[name] | {"files": sorted(set(runs[name]["files"]))} for name in sorted(runs)]
-    versions = [maker.get("packages", {}) for maker in made_by]
+    # A job may also show what another rule made, as validation shows the checkpoints.
+    rule = job.label.partition("/")[0]
+    makers = [maker for maker in made_by if maker.get("rule", rule) == rule] or made_by
+    versions = [maker.get("packages", {}) for maker in makers]
     return touched | {
-        "device": ", ".join(sorted({maker["device"] for maker in made_by})),
-        "threads": max(maker.get("threads", 0) for maker in made_by),
-        "seconds": round(sum(maker["seconds"] for maker in made_by), 1),
+        "device": ", ".join(sorted({maker["device"] for maker in makers})),
+        "threads": max(maker.get("threads", 0) for maker in makers),
+        "seconds": round(sum(maker["seconds"] for maker in makers), 1),
         "packages": {
             package: ", ".join(sorted({known[package] for known in versions if package in known}))
             for package in set().union(*versions)

@@ -63,7 +63,7 @@ def run(settings: Rating, work: Workspace, responses: Path, real: RealTiles, spa
     return Done(files, sections.ratings(between, with_distances, asdict(fitted), len(inattentive), simulated))
 
 
-STEP = Step("ratings", run, Rating, takes_gpu=True, memory_mb=0, model_memory="encoder_memory_mb", seconds_per_unit=0.3)
+STEP = Step("ratings", run, Rating, takes_gpu=True, model_memory="encoder_memory_mb", seconds_per_unit=0.3)
 
 
 def _rated_pictures(answers: pd.DataFrame, tiles: pd.DataFrame, stimuli: Path, results: Path) -> dict[str, Path]:

@@ -51,6 +51,7 @@ STEP = Step(
     run,
     Restoration,
     takes_gpu=True,
+    # For the photo, at the size limit.
     memory_mb=2000,
     model_memory="model_memory_mb",
     seconds_per_unit=None,

@@ -104,6 +104,7 @@ class RunningJob:
     def _describe(self) -> dict[str, Any]:
         """The job so far, for the seal of what it makes and for its manifest."""
         return {
+            "rule": self.file.label.partition("/")[0],
             "date": self.date,
             "seconds": round(time.monotonic() - self.started, 1),
             "device": self.effort.device,

@@ -62,9 +62,8 @@ STEP = Step(
     run,
     NetworkTraining,
     takes_gpu=True,
-    memory_mb=0,
     model_memory="model_memory_mb",
-    seconds_per_unit=0.02,
+    seconds_per_unit=0.016,
     when_outdated="are removed",
     foresee=foresee,
 )

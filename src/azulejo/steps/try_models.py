@@ -70,7 +70,6 @@ STEP = Step(
     run,
     Smoke,
     takes_gpu=True,
-    memory_mb=0,
     model_memory="model_memory_mb",
     seconds_per_unit=None,
     when_outdated="stay",

@@ -86,7 +86,6 @@ STEP = Step(
     run,
     Validation,
     takes_gpu=True,
-    memory_mb=0,
     model_memory="model_memory_mb",
     seconds_per_unit=None,
     when_outdated="are removed",

@@ -45,13 +45,13 @@ def _config_options(arguments: Sequence[str]) -> list[int]:
 def _refuse_repeated_keys(node: yaml.Node | None, where: str) -> None:
     lines: dict[str, int] = {}
     for key, inner in node.value if isinstance(node, yaml.MappingNode) else ():
-        line = key.start_mark.line + 1
-        if str(key.value) in lines:
+        name, line = str(key.value), key.start_mark.line + 1
+        if name in lines:
             raise InputError(
-                f"{where}: the key '{key.value}' stands twice, in lines {lines[key.value]} and {line}, and only the"
-                " last would count; join the two"
+                f"{where}: the key '{name}' stands twice, in lines {lines[name]} and {line}, and only the last would"
+                " count; join the two"
             )
-        lines[str(key.value)] = line
+        lines[name] = line
         _refuse_repeated_keys(inner, where)
     for inner in node.value if isinstance(node, yaml.SequenceNode) else ():
         _refuse_repeated_keys(inner, where)

@@ -7,7 +7,6 @@ from pydantic import AfterValidator, BeforeValidator, Field, model_validator
 
 from azulejo.cluster.site import Cluster
 from azulejo.diffusion.lora.settings import Training
-from azulejo.diffusion.prompts import PlainPrompt, plain_prompt
 from azulejo.diffusion.settings import Guides, Hint, Sampling, Task
 from azulejo.diffusion.symmetric.settings import FineTuning
 from azulejo.errors import InputError
@@ -26,7 +25,6 @@ RESERVED_METHODS = ("copy", "autoencoded", "mirrored", "real_tiles", "other_doma
 def _known_placeholders(prompt: str) -> str:
     if unknown := set(re.findall(r"\{(\w+)\}", prompt)) - set(PLACEHOLDERS):
         raise ValueError(f"{{{min(unknown)}}} is no placeholder; use {', '.join(PLACEHOLDERS)}")
-    plain_prompt(re.sub(r"\{(\w+)\}", r"\1", prompt))
     return prompt
 
 
@@ -79,7 +77,7 @@ class Compute(Strict):
     checkpoint_seconds: float = Field(default=60, ge=0)
     model_memory_mb: int = Field(default=2000, ge=100)
     encoder_memory_mb: int = Field(default=3000, ge=100)
-    seconds_per_step: float = Field(default=0.06, gt=0)
+    seconds_per_step: float = Field(default=0.02, gt=0)
     job_minutes: float = Field(default=30, gt=0)
 
     def pace(self, step: Step) -> float:
@@ -91,7 +89,7 @@ class Lora(Strict):
     domain: Label = "azulejo"
     motifs: tuple[Label, ...] | None = None
     file: Location | None = None
-    trigger: PlainPrompt = ""
+    trigger: str = ""
     # Given as the keys that differ from the study's; `Config` fills in the others.
     training: Training | None = None
 
@@ -99,7 +97,7 @@ class Lora(Strict):
 class NetworkSampling(Strict):
     steps: int = Field(default=24, ge=1, le=1000)
     guidance: float = Field(default=3.2, ge=1, le=30)
-    negative_prompt: PlainPrompt = ""
+    negative_prompt: str = ""
 
     def as_sampling(self) -> Sampling:
         return Sampling(scheduler="dpm", **self.model_dump())

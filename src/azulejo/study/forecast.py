@@ -13,7 +13,7 @@ from azulejo.study.freshness import Freshness
 from azulejo.study.job import Job
 
 # Seconds to import torch and load a model, and to start any other job.
-_MODEL_START, _PLAIN_START = 7.0, 1.5
+_MODEL_START, _PLAIN_START = 5.0, 1.0
 # A job asks for these minutes, and so many times its estimate.
 _START_MINUTES, _MARGIN = 5, 3
 

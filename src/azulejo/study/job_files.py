@@ -18,6 +18,7 @@ from azulejo.study.job import Job
 from azulejo.versions.code import PACKAGE, code_digest, file_digest
 
 _LONG_AGO = (1, 1)
+_PLAIN_MB = 1000
 
 
 class JobFiles:
@@ -48,7 +49,9 @@ class JobFiles:
 
     def _content(self, job: Job) -> JobFile:
         results, adapter, compute, stale = self.results, job.adapter, self.config.compute, self.freshness.why_stale(job)
-        model_memory = getattr(compute, job.step.model_memory) if job.step.model_memory else 0
+        memory = job.step.memory_mb + (getattr(compute, job.step.model_memory) if job.step.model_memory else _PLAIN_MB)
+        # Each picture takes about 50 kB. A step that has the backbone's pace counts its load in denoising steps.
+        memory += round(job.load / 20) if job.step.seconds_per_unit else 0
         return JobFile(
             label=job.label,
             key=job.key,
@@ -70,9 +73,7 @@ class JobFiles:
             weights_are_input=adapter is not None and adapter.file.is_relative_to(results / adapter.kind.top_folder),
             results=str(results),
             machine=compute.model_dump(include={"device", "batch_size", "half_precision", "checkpoint_seconds"}),
-            memory_mb=job.step.memory_mb
-            + model_memory
-            + (0 if job.step.seconds_per_unit is None else round(job.load / 20)),
+            memory_mb=memory,
             minutes=self.forecast.minutes(job),
             timing_file=str(self.forecast.timing_file(job)),
             package=str(PACKAGE.parent),

@@ -60,18 +60,13 @@ class Plan:
         self.pins = Pins(Path(config.results), sources, manifests, pins)
         self.adapters = Adapters(config, tiles, sources, self.pins)
         self.images = images = Images(config, tiles, sources, self.adapters, Packer(config, manifests))
-        sets = [
-            found
-            for task in TASKS
-            for found in images.sets(config.methods, tiles.references, task, config.variants(task))
-        ]
-        joined = [found for task in TASKS for found in images.joined_sets(config.methods, task, config.variants(task))]
+        sets, joined = [], []
+        for task in TASKS:
+            sets += images.sets(config.methods, tiles.references, task, config.variants(task))
+            joined += images.joined_sets(config.methods, task, config.variants(task))
         makers, measured = images.for_study(sets + joined + images.doubled_sets())
-        self.caveats, self.shortage, self.loras = (
-            caveats(tiles, sources),
-            shortage(config, tiles),
-            self.adapters.described(),
-        )
+        self.caveats, self.shortage = caveats(tiles, sources), shortage(config, tiles)
+        self.loras = self.adapters.described()
         self.summarising = self._summarising()
         self.illustrating = plates.Illustrating(**self.summarising.model_dump(), plates=self._plate_seeds())
         self.load, self.restorations = self.load_of(measured), list(self._restorations())
@@ -85,7 +80,7 @@ class Plan:
             self._copy_check(makers),
             self.aggregate,
             Job(figures.STEP, settings=self.summarising, files=_figures(["own_measures"] if config.measures else [])),
-            Job(plates.STEP, settings=self.illustrating, files=_figures({f"plate_{found.task}" for found in sets})),
+            Job(plates.STEP, settings=self.illustrating, files=_figures({f"plate_{drawn.task}" for drawn in sets})),
             self._loss_curves(),
             *self.restorations,
         ]

@@ -6,6 +6,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from azulejo.collection.inventory import Inventory
+from azulejo.diffusion.prompts import prompts_in, refuse_foreign_syntax
 from azulejo.files import paths
 from azulejo.files.atomic import read_json, write_json
 from azulejo.files.manifest import manifests_in
@@ -16,7 +17,7 @@ from azulejo.study.config import Config
 from azulejo.study.forecast import Forecast
 from azulejo.study.freshness import Freshness
 from azulejo.study.history import Outdated
-from azulejo.study.job import Job, closure
+from azulejo.study.job import Job
 from azulejo.study.plan import Plan
 from azulejo.study.record import RunRecord, read_record, tile_records
 from azulejo.study.start import Start
@@ -40,6 +41,8 @@ class Planner:
         self.targets = Targets(self.plan, folder, self.forecast, added_jobs)
         self.freshness.pinned = self.plan.pins.held
         self.record = RunRecord(config.model_dump(mode="json"), tile_records(self.plan.rows), self.plan.pins.versions)
+        self.record.accepted_prompts = self.earlier.accepted_prompts
+        refuse_foreign_syntax(prompts_in(self.record.config), self.record.accepted_prompts)
         guards.refuse_other_study(self.results, self.earlier, self.record)
         # The jobs that Snakemake has asked about, and the date of each stale one's manifest at that time.
         self.reached: list[Job] = []
@@ -124,11 +127,15 @@ class Planner:
         return manifest.stat().st_mtime_ns if manifest.exists() else 0
 
     def _outdated(self) -> Outdated:
-        freshness, wanted = self.freshness, closure(self.targets.wanted)
+        freshness, wanted = self.freshness, self.targets.wanted
         movable = [name for name, manifest in freshness.manifests.items() if manifest.when_outdated != "stay"]
         names = list(filter(freshness.is_outdated, movable))
         renewed = [
             name for job in filter(freshness.why_stale, wanted) for name in (job.manifest, *job.outputs, *job.files)
         ]
-        edited = [file for name in names for file in freshness.damaged(name) if (self.results / file).exists()]
+        changed = [file for name in names for file in freshness.damaged(name) if (self.results / file).exists()]
+        # A job that was cut short has put newer results in the place of some that its last manifest lists.
+        entries = Store(self.results).entries() if changed else ()
+        stored = {sha for _, entry in entries for sha in entry.seal.files.values()}
+        edited = [file for file in changed if freshness.inventory.hash(self.results / file) not in stored]
         return Outdated(names, renewed, edited)

@@ -17,6 +17,8 @@ class RunRecord:
     tiles: dict[str, dict[str, Any]] = field(default_factory=dict)
     # From each pinned path to its version in the store, both within the results.
     pins: dict[str, str] = field(default_factory=dict)
+    # Prompts that these results were drawn with before such syntax was refused.
+    accepted_prompts: list[str] = field(default_factory=list)
     # Until a run gets to its end: when the first of the runs since then started, and why they had work to do.
     unfinished_since: str = ""
     causes: list[str] = field(default_factory=list)

@@ -53,7 +53,7 @@ class Targets:
 
     def undeclared_files(self) -> list[str]:
         """The files of the wanted jobs that are on disk, and that no rule declares."""
-        manifests = filter(None, map(self.freshness.last_run, closure(self.wanted)))
+        manifests = filter(None, map(self.freshness.last_run, self.wanted))
         return [name for last in manifests for name in last.files if name not in last.outputs and self.maker_of(name)]
 
     @cached_property

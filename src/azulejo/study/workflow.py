@@ -48,7 +48,8 @@ class Study:
         # Names the run's folder to the processes that the main one starts.
         self.variable = f"AZULEJO_RUN_{next(_NUMBERS)}"
         self.run = Path(os.environ.get(self.variable, ""))
-        self.is_main = not (self.variable in os.environ and self._was_planned_here())
+        # The path is from the working directory, so a study that a job starts elsewhere does not find this run.
+        self.is_main = not (self.variable in os.environ and self.run.is_dir())
         if self.is_main:
             self._set_up_run(config)
         self.site = read_json(self.run / "site.json")
@@ -140,12 +141,6 @@ class Study:
         """False for a dry run, and for `--summary`, `--dag` and the like."""
         return self.workflow.executor_plugin is not None and not self.workflow.dryrun
 
-    def _was_planned_here(self) -> bool:
-        """A study that a job of another study starts inherits its variable. A node may reach this folder by a link."""
-        with suppress(OSError):
-            return os.path.samefile(self.run / "site.json", paths.STATE / "runs" / self.run.name / "site.json")
-        return False
-
     def _set_up_run(self, given: dict[str, Any]) -> None:
         # A module gets no `configfile`, and Snakemake puts a later file's keys first, which would reorder the methods.
         shipped = self.folder / "config/config.yaml"
@@ -221,5 +216,5 @@ def _say(lines: list[str]) -> None:
 def _stopping_cleanly() -> Iterator[None]:
     try:
         yield
-    except InputError as error:
+    except (InputError, PermissionError) as error:
         sys.exit(f"Error: {error}")

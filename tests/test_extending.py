@@ -106,6 +106,16 @@ def test_a_step_is_a_module_a_script_and_a_rule(own):
     arguments, table = follow(own, "A step"), own.results / "palettes.csv"
     assert jobs_in(own.snakemake(*arguments, PYTHONPATH=str(source))) == {"palettes/study"}
     assert pd.read_csv(table)["count"].sum() == 1 and not own.planned(*arguments, PYTHONPATH=str(source))
+    rules_file = own.path / "rules/tiles.smk"
+    sound = rules_file.read_text()
+    rules_file.write_text(sound.replace('role="train"', 'role="test"'))
+    assert "Why: the settings or the script of palettes changed" in own.snakemake(
+        "-n", *arguments, PYTHONPATH=str(source)
+    )
+    rules_file.write_text(sound.replace('jobs = study.one_job_of(palettes.STEP, role="train")', ""))
+    assert "its own `jobs = ...` line" in own.snakemake(*arguments, "-f", check=False, PYTHONPATH=str(source))
+    rules_file.write_text(sound)
+    own.snakemake(*arguments, PYTHONPATH=str(source))
     own.edit("floral-09", credit="Someone else")
     own.snakemake("-c2", "--until", "collect", PYTHONPATH=str(source))
     assert not table.exists() and list(own.results.glob("history/*/palettes.csv"))

@@ -62,10 +62,13 @@ class RunningJob:
 
     def run(self, step: Step, **paths: Any) -> NoReturn:
         """Call the step with its arguments made into the types that it asks for, and end the process."""
+        if self.snakemake.output.get("manifest") != self.file.manifest:
+            raise InputError(
+                f"the rule {self.snakemake.rule} needs the output manifest={self.file.manifest}; or, if this job is"
+                " another step's, give the rule its own `jobs = ...` line, directly before it"
+            )
         if code_digest(step.module) != self.file.source:
             raise InputError("the code changed after this job was planned; start snakemake again")
-        if self.snakemake.output.get("manifest") != self.file.manifest:
-            raise InputError(f"its rule must have the output manifest={self.file.manifest}")
         work = self._workspace()
         if is_job_of_its_own():
             work.machine = self._hand_over_in_time(work.machine)
@@ -126,6 +129,8 @@ class RunningJob:
         declared = [path for path in declared if path.is_relative_to(results)]
         if outside := [path for path in done.files if not path.is_relative_to(results)]:
             raise InputError(f"a step's files lie within the results, but {outside[0]} does not")
+        if isinstance(done.data.get("remarks"), str):
+            raise InputError("a step's `remarks` are a list of sentences")
         if self.effort.units or not self.store.used:
             timing = {
                 "start": run["seconds"] - self.effort.seconds,

@@ -33,6 +33,9 @@ def causes(jobs: Sequence[Job], freshness: Freshness, earlier: RunRecord, now: R
         name for job in jobs if freshness.why_stale(job) == "damaged" for name in freshness.damaged(job.manifest)
     ]:
         found.append(f"{counted(len(damaged), 'result is', 'results are')} missing or edited, such as {damaged[0]}")
+    changed = sorted({job.step.name for job in last_runs if freshness.why_stale(job) == "changed"})
+    if changed and found == earlier.causes:
+        found.append(f"the settings or the script of {', '.join(changed)} changed, or a file that the config names")
     return list(dict.fromkeys(found))
 
 
@@ -42,9 +45,9 @@ def why(found: list[str], earlier: RunRecord) -> str:
     shown = found[:_SHOWN_CAUSES]
     if len(found) > _SHOWN_CAUSES:
         shown.append(f"{len(found) - _SHOWN_CAUSES} more changes")
-    if earlier.unfinished_since:
+    if earlier.unfinished_since and len(found) == len(earlier.causes):
         shown.append("the last run did not get to the report")
-    return f"Why: {'; '.join(shown) or 'it has not been made yet, or a file that the config names has changed'}."
+    return f"Why: {'; '.join(shown) or 'it has not been made yet'}."
 
 
 def how_much(jobs: Sequence[Job], forecast: Forecast) -> Iterator[str]:

@@ -65,6 +65,9 @@ class Study:
 
     def one_job_of(self, step: Step, **settings: Any) -> RuleJobs:
         """For the rule of a step that the plan does not know: it has one job, with these settings."""
+        script = f"workflow/scripts/{step.module.rpartition('.')[2]}.py"
+        if not (self.folder / script).exists():
+            sys.exit(f"Error: the step {step.name} needs a script with the name of its module, {script}")
         self.added_jobs.append(Job(step, settings=step.settings(**settings)))
         return self.jobs_of(step)
 

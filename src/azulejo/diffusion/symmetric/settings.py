@@ -16,7 +16,7 @@ class FineTuning(Strict):
     steps_per_design: int = Field(default=10, ge=1)
     tiles_per_step: int = Field(default=16, ge=1, le=1024)
     learning_rate: float = Field(default=4e-3, gt=0, le=0.1)
-    prior_designs: float = Field(default=15, ge=0)
+    prior_designs: float = Field(default=30, ge=0)
     seed: int = Field(default=0, ge=0, le=2**31)
 
     def steps_for(self, designs: int, side: int) -> int:

@@ -34,7 +34,7 @@ def causes(jobs: Sequence[Job], freshness: Freshness, earlier: RunRecord, now: R
     ]:
         found.append(f"{counted(len(damaged), 'result is', 'results are')} missing or edited, such as {damaged[0]}")
     changed = sorted({job.step.name for job in last_runs if freshness.why_stale(job) == "changed"})
-    if changed and found == earlier.causes:
+    if changed and not found:
         found.append(f"the settings or the script of {', '.join(changed)} changed, or a file that the config names")
     return list(dict.fromkeys(found))
 

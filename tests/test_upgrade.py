@@ -173,6 +173,7 @@ def test_steps_whose_version_was_kept_still_give_the_released_results(released, 
     """What `versions keep` claims. Raise a version, and its files leave this comparison."""
     shutil.rmtree(old.results)
     as_checkout(old)
+    old.configure(protocol={"prompts": ["green and white scrolls"]})
     old.run("--until", "generate")
     ours, theirs = costly(old), costly(released)
     assert len(ours) > 60 and ours.keys() <= theirs.keys()

@@ -9,7 +9,7 @@ import warm
 from studies import ROOT, Folder
 
 from azulejo.cluster.site import Cluster
-from azulejo.steps import generate
+from azulejo.steps import features, generate
 from azulejo.study.config import Compute
 from azulejo.study.job import Job
 from azulejo.study.packing import Packer, Part
@@ -40,7 +40,15 @@ def test_the_sd15_study_takes_twelve_gpu_jobs_and_a_large_one_many_of_half_an_ho
 def test_short_work_splits_only_to_fill_cores(tmp_path, monkeypatch, device, cores, sizes):
     monkeypatch.setattr("os.cpu_count", lambda: cores)
     config = SimpleNamespace(compute=Compute(device=device, seconds_per_step=1), cluster=Cluster())
-    parts = [Part(f"{number:02}", number, 45) for number in range(12)]
+    parts = [Part(f"{number:02}", number, 10) for number in range(12)]
     packed = Packer(config, {}).pack(generate.STEP, "study", parts, lambda name, _: Job(generate.STEP, name))
     assert [len(work) for _, work in packed] == sizes
     assert sorted(number for _, work in packed for number in work) == list(range(12))
+
+
+def test_a_minute_of_embedding_fills_two_cores(monkeypatch):
+    monkeypatch.setattr("os.cpu_count", lambda: 2)
+    config = SimpleNamespace(compute=Compute(device="cpu"), cluster=Cluster())
+    parts = [Part(f"{number:02}", number, 10) for number in range(40)]
+    packed = Packer(config, {}).pack(features.STEP, "study", parts, lambda name, _: Job(features.STEP, name))
+    assert [len(work) for _, work in packed] == [20, 20]

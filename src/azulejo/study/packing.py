@@ -15,8 +15,8 @@ from azulejo.study.config import Config
 from azulejo.study.job import Job
 
 T = TypeVar("T")
-# Estimated seconds of work that are worth a job's start.
-_SHORTEST = 90
+# Estimated seconds of work that are worth a job's start, which takes about seven.
+_SHORTEST = 20
 
 
 @dataclass(frozen=True)

@@ -50,5 +50,5 @@ def test_a_minute_of_embedding_fills_two_cores(monkeypatch):
     monkeypatch.setattr("os.cpu_count", lambda: 2)
     config = SimpleNamespace(compute=Compute(device="cpu"), cluster=Cluster())
     parts = [Part(f"{number:02}", number, 10) for number in range(40)]
-    packed = Packer(config, {}).pack(features.STEP, "study", parts, lambda name, _: Job(features.STEP, name))
+    packed = Packer(config, {}).pack(features.OF_IMAGES, "study", parts, lambda name, _: Job(features.OF_IMAGES, name))
     assert [len(work) for _, work in packed] == [20, 20]

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from azulejo.geometry import laying, quads, tolerant, warp
 from azulejo.geometry.registration import displace, merge_copies, register
+from azulejo.geometry.shape import aspect, true_shape
 from azulejo.geometry.square import GROUPS, MOVES, matrix, move
 from azulejo.metrics.structure import detail, seam_mse
 
@@ -68,7 +69,22 @@ def test_proportions_survive_a_phone_s_perspective(ratio, yaw, pitch):
     seen = cv2.projectPoints(
         corners, np.array([pitch, yaw, 0]), np.array([0, 0, 4.0]), np.diag([3200.0, 3200, 1]), None
     )
-    assert quads.true_shape(seen[0][:, 0] + (2000, 1500), (4000, 3000))[0] == pytest.approx(ratio, rel=0.05)
+    assert true_shape(seen[0][:, 0] + (2000, 1500), (4000, 3000))[0] == pytest.approx(ratio, rel=0.05)
+    if abs(np.log(ratio)) > 0.25:
+        assert aspect(seen[0][:, 0] + (2000, 1500), (4000, 3000)) == pytest.approx(ratio, rel=0.1)
+
+
+@pytest.mark.parametrize(("ratio", "tilt", "share"), [(1, 0, 0.99), (1, 0.5, 0.99), (2, 0, 0.99), (0.5, 0, 0.99)])
+def test_a_small_tile_keeps_its_shape_when_its_corners_are_a_percent_off(ratio, tilt, share):
+    rng, kept = np.random.default_rng(5), []
+    for _ in range(300):
+        side, place = rng.uniform(80, 300), [*rng.uniform(-1, 1, 2) * (1700, 1200), 3200]
+        corners = np.pad(quads.rectangle(ratio, 1) - (ratio / 2, 0.5), ((0, 0), (0, 1))) * side / min(ratio, 1)
+        turn = np.array([*rng.uniform(-tilt, tilt, 2) / 2**0.5, rng.normal(0, 0.1)])
+        seen = cv2.projectPoints(corners, turn, np.array(place), np.diag([3200.0, 3200, 1]), None)[0][:, 0]
+        found = aspect(seen + (2000, 1500) + rng.uniform(-0.01, 0.01, (4, 2)) * side, (4000, 3000))
+        kept.append(abs(found / ratio - 1) < 0.1)
+    assert np.mean(kept) >= share
 
 
 @given(st.floats(0.2, 5), st.sampled_from([128, 512]))

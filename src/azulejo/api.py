@@ -16,6 +16,7 @@ from azulejo.files.photos import read_photo
 from azulejo.files.png import Picture, read_png
 from azulejo.files.tables import read_parquet
 from azulejo.geometry import quads, warp
+from azulejo.geometry.shape import aspect
 
 Given = Picture | str | PathLike[str]
 
@@ -82,7 +83,7 @@ def align(photo: Given, corners: ArrayLike | None = None, size: int = 256) -> li
         raise InputError("give x and y of four corners that outline a tile")
     else:
         outlines = [quads.ordered(corners)]
-    return [warp.rectify(picture, quad, quads.bucket(quads.aspect(quad, shape), size)) for quad in outlines]
+    return [warp.rectify(picture, quad, quads.bucket(aspect(quad, shape), size)) for quad in outlines]
 
 
 def restore(

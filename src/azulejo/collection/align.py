@@ -9,6 +9,7 @@ import numpy as np
 from azulejo.files.photos import photo_size, read_photo
 from azulejo.files.png import Picture
 from azulejo.geometry import quads, warp
+from azulejo.geometry.shape import aspect
 
 # Photo pixels kept per tile pixel when a photo is decoded at a reduced size.
 _OVERSAMPLING = 1.5
@@ -22,7 +23,7 @@ class Photo:
         self.pixels: Callable[[int], Picture] = lru_cache(maxsize=2)(lambda reduction: read_photo(path, reduction))
 
     def tile_size(self, quad: quads.Quad, side: int, square: bool = False) -> tuple[int, int]:
-        return quads.bucket(1.0 if square else quads.aspect(quad, self.size), side)
+        return quads.bucket(1.0 if square else aspect(quad, self.size), side)
 
     def cut(self, quad: quads.Quad, size: tuple[int, int]) -> Picture:
         spare = (quads.sides(quad) / np.tile(size, 2)).min() / _OVERSAMPLING

@@ -10,6 +10,7 @@ from azulejo.collection.row import WHOLE, Problem, Row, sides_of_designs
 from azulejo.collection.sheet import read_rows
 from azulejo.errors import InputError
 from azulejo.geometry import quads
+from azulejo.geometry.shape import aspect
 from azulejo.geometry.square import GROUPS, needs_square
 
 # Share of the photo's longer side by which a corner may overshoot its edge.
@@ -96,5 +97,5 @@ def _faults(row: Row, inventory: Inventory) -> Iterator[str]:
         yield f"corners lie outside {photo}; give them in its pixels, x before y"
     elif row.corners == WHOLE and (flaw := quads.flaw(quad)):
         yield f"{photo}, cannot be a tile: {flaw}; use a larger photo"
-    elif must_be_square(row) and max(ratio := quads.aspect(quad, (width, height)), 1 / ratio) > _MAX_SQUARE_ASPECT:
+    elif must_be_square(row) and max(ratio := aspect(quad, (width, height)), 1 / ratio) > _MAX_SQUARE_ASPECT:
         yield f"its symmetry or laying needs a square, but the corners show {ratio:.2f} to 1; correct one of them"

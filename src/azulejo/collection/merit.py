@@ -10,13 +10,6 @@ from azulejo.geometry import tolerant, warp
 _LEAST_CHROMA, _MOST_FLAT, _LEAST_ORNAMENT, _LEAST_SHARPNESS = 3.0, 0.25, 0.5, 0.3
 
 
-def sharpness(picture: Picture) -> float:
-    """The contrast of the finest strokes over that of all."""
-    grey = warp.luma(picture).astype(np.float32)
-    fine, broad = ((grey - cv2.GaussianBlur(grey, (0, 0), sigma)).std() for sigma in (1, 4))
-    return float(fine / (broad + 1e-3))
-
-
 def is_presentable(picture: Picture) -> bool:
     """Sharp, ornamented all over, and photographed: a graphic is grey, or has areas of one exact colour."""
     lab = cv2.cvtColor(picture, cv2.COLOR_RGB2Lab).astype(np.float32)
@@ -26,5 +19,5 @@ def is_presentable(picture: Picture) -> bool:
         np.linalg.norm(lab[..., 1:] - 128, axis=2).mean() > _LEAST_CHROMA
         and flat < _MOST_FLAT
         and (blocks > 6).mean() > _LEAST_ORNAMENT
-        and sharpness(picture) > _LEAST_SHARPNESS
+        and warp.sharpness(picture) > _LEAST_SHARPNESS
     )

@@ -62,27 +62,6 @@ def transform(points: ArrayLike, mapping: NDArray[np.float64]) -> NDArray[np.flo
     return np.asarray(mapped[..., :2] / mapped[..., 2:])
 
 
-def aspect(quad: Quad, photo_size: tuple[int, int]) -> float:
-    """Width over height in reality, or 1 where that is nearly so."""
-    ratio = true_shape(quad, photo_size)[0]
-    return 1.0 if 1 / SQUARE_TOLERANCE < ratio < SQUARE_TOLERANCE else ratio
-
-
-def true_shape(quad: Quad, photo_size: tuple[int, int]) -> tuple[float, float]:
-    """Width over height of what the corners show in perspective (Zhang and He 2007), and the cosine of its angle.
-
-    The focal length is the one that makes the corners right angles, held near a phone's where
-    they say little about it.
-    """
-    across, down, _ = homography(rectangle(1, 1), quad - np.array(photo_size) / 2).T
-    zooms = np.geomspace(0.4, 6, 80)
-    scales = np.stack([np.ones_like(zooms), np.ones_like(zooms), zooms * max(photo_size)], axis=1)
-    widths, heights = np.linalg.norm(across * scales, axis=1), np.linalg.norm(down * scales, axis=1)
-    cosines = (across * down * scales**2).sum(axis=1) / (widths * heights)
-    best = np.argmin((cosines / 0.03) ** 2 + (np.log(zooms / 0.9) / 0.6) ** 2)
-    return float(widths[best] / heights[best]), float(cosines[best])
-
-
 def bucket(ratio: float, size: int) -> tuple[int, int]:
     """Width and height in steps of 8 px, with about `size` squared pixels and the proportions given."""
     if ratio < 1:

@@ -29,3 +29,10 @@ def rectify(photo: Picture, quad: quads.Quad, size: tuple[int, int]) -> Picture:
 def luma(picture: Picture) -> NDArray[np.float64]:
     """Rec. 601 luma from 0 to 255, unrounded."""
     return np.asarray(cv2.transform(picture.astype(np.float64), np.array([[0.299, 0.587, 0.114]])))
+
+
+def sharpness(picture: Picture) -> float:
+    """The contrast of the finest strokes over that of all."""
+    grey = luma(picture).astype(np.float32)
+    fine, broad = ((grey - cv2.GaussianBlur(grey, (0, 0), sigma)).std() for sigma in (1, 4))
+    return float(fine / (broad + 1e-3))

@@ -10,12 +10,13 @@ from numpy.typing import NDArray
 
 from azulejo.collection.align import Photo
 from azulejo.collection.finding.found import CONFIDENT, DOUBTFUL, Found
-from azulejo.collection.finding.lines import unbroken
+from azulejo.walls.lines import unbroken
 from azulejo.collection.finding.objects import find_objects, is_blank, ornament, stand_alone
 from azulejo.collection.finding.sight import Impression, Sight
 from azulejo.collection.finding.wall import wall_cells
 from azulejo.files.png import Picture
 from azulejo.geometry import quads, warp
+from azulejo.geometry.shape import aspect
 
 _WORKING_SIDE = 900
 _MIN_SIDE = 48
@@ -95,7 +96,7 @@ def _judged(picture: Picture, photo: Impression, sight: Sight, found: Found) -> 
 
 
 def _crop(picture: Picture, quad: quads.Quad) -> Picture:
-    return warp.rectify(picture, quad, quads.bucket(quads.aspect(quad, (picture.shape[1], picture.shape[0])), 224))
+    return warp.rectify(picture, quad, quads.bucket(aspect(quad, (picture.shape[1], picture.shape[0])), 224))
 
 
 def _is_square(quad: quads.Quad) -> bool:

@@ -9,9 +9,10 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy import fft, ndimage
 
-from azulejo.collection.finding.lines import Array, Lines, orientation, unbroken, vanishing_points
+from azulejo.walls.lines import Array, Lines, orientation, unbroken, vanishing_points
 from azulejo.files.png import Picture
 from azulejo.geometry import quads
+from azulejo.geometry.shape import true_shape
 
 _MIN_PERIOD = 30
 _CELL = 80
@@ -82,7 +83,7 @@ def _frontal(first: Array, second: Array, size: tuple[int, int]) -> tuple[Array,
         return None
     centred = np.column_stack([across * np.sign(across[0]), down * np.sign(down[1]), [0, 0, 1]])
     mapping = np.array([[1, 0, size[0] / 2], [0, 1, size[1] / 2], [0, 0, 1]]) @ centred
-    ratio, skew = quads.true_shape(quads.transform(quads.rectangle(100, 100) - 50, mapping), size)
+    ratio, skew = true_shape(quads.transform(quads.rectangle(100, 100) - 50, mapping), size)
     if abs(skew) > 0.35:
         return None
     mapping = mapping @ np.diag([ratio**-0.5, ratio**0.5, 1])

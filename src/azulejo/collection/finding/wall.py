@@ -7,7 +7,7 @@ from scipy.sparse.csgraph import connected_components
 
 from azulejo.collection.finding.found import CONFIDENT, DOUBTFUL, Found
 from azulejo.collection.finding.grid import find_grid
-from azulejo.collection.finding.lines import find_lines
+from azulejo.walls.lines import find_lines
 from azulejo.collection.merit import sharpness
 from azulejo.files.png import Picture
 from azulejo.geometry import quads, warp

@@ -43,6 +43,14 @@ def random_design(rng: np.random.Generator, seamless: bool = False) -> Design:
 
 def paint(design: Design, rng: np.random.Generator, height: int, harshness: float = 0.5) -> NDArray[np.uint8]:
     """The design as a photographed RGB tile, `height` pixels tall."""
+    picture = brushwork(design, rng, height)
+    if not design.seamless and rng.random() < 0.6:
+        picture = wear.grout(picture, rng, int(rng.integers(2, 6)) if design.motif in SCENES else 1)
+    return wear.photograph(picture, rng, harshness)
+
+
+def brushwork(design: Design, rng: np.random.Generator, height: int) -> wear.Picture:
+    """The design as it leaves the workshop, with no joints."""
     width = round(height * design.aspect)
     colours = palettes.mix(design.palette, rng)
     canvas = Canvas(2 * width, 2 * height, colours, rng, design.group, wrap=design.seamless)
@@ -56,7 +64,4 @@ def paint(design: Design, rng: np.random.Generator, height: int, harshness: floa
     else:
         ornament.scattered(canvas, design.motif)
     drawing = np.asarray(cv2.resize(canvas.pixels, (width, height), interpolation=cv2.INTER_AREA), np.uint8)
-    picture = wear.brush(drawing, colours[0], rng)
-    if not design.seamless and rng.random() < 0.6:
-        picture = wear.grout(picture, rng, int(rng.integers(2, 6)) if design.motif in SCENES else 1)
-    return wear.photograph(picture, rng, harshness)
+    return wear.brush(drawing, colours[0], rng)

@@ -12,9 +12,9 @@ def brush(drawing: NDArray[np.uint8], ground: NDArray[np.float64], rng: np.rando
     height, width = drawing.shape[:2]
     grid = np.meshgrid(np.arange(width, dtype=np.float32), np.arange(height, dtype=np.float32))
     tremor = height * rng.uniform(0, 0.004)
-    xs, ys = (axis + tremor * _field(rng, height, width, 8) for axis in grid)
+    xs, ys = (axis + tremor * smooth_noise(rng, height, width, 8) for axis in grid)
     picture = cv2.remap(drawing, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT).astype(np.float32)
-    pigment = 1 + rng.uniform(0.02, 0.12) * (_field(rng, height, width, 10) + _field(rng, height, width, 48))
+    pigment = 1 + rng.uniform(0.02, 0.12) * (smooth_noise(rng, height, width, 10) + smooth_noise(rng, height, width, 48))
     glaze = ground.astype(np.float32)
     return glaze + (picture - glaze) * pigment[..., None]
 
@@ -35,16 +35,16 @@ def grout(picture: Picture, rng: np.random.Generator, across: int) -> Picture:
 def photograph(picture: Picture, rng: np.random.Generator, harshness: float) -> NDArray[np.uint8]:
     """Uneven light, a colour cast, glare, softness and sensor noise; `harshness` runs from 0 to 1."""
     height, width = picture.shape[:2]
-    light = 1 - harshness * (rng.uniform(-0.05, 0.35) + 0.06 * _field(rng, height, width, 2))
+    light = 1 - harshness * (rng.uniform(-0.05, 0.35) + 0.06 * smooth_noise(rng, height, width, 2))
     cast = 1 + harshness * rng.normal(0, 0.045, 3).astype(np.float32)
-    glare = harshness * rng.uniform(0, 50) * np.maximum(_field(rng, height, width, 4) - 1.2, 0)
+    glare = harshness * rng.uniform(0, 50) * np.maximum(smooth_noise(rng, height, width, 4) - 1.2, 0)
     lit = picture * light[..., None] * cast + glare[..., None]
     soft = cv2.GaussianBlur(lit, (0, 0), 0.2 + harshness * rng.uniform(0, 0.5))
     noise = rng.standard_normal((height, width, 1), np.float32) * harshness * rng.uniform(0, 4)
     return np.clip(soft + noise + 0.5, 0, 255).astype(np.uint8)
 
 
-def _field(rng: np.random.Generator, height: int, width: int, cells: int) -> Picture:
+def smooth_noise(rng: np.random.Generator, height: int, width: int, cells: int) -> Picture:
     """Smooth periodic noise with a deviation of about 1."""
     coarse = np.pad(rng.standard_normal((cells, cells), np.float32), 2, mode="wrap")
     scale_x, scale_y = cells / width, cells / height

@@ -1,0 +1,1 @@
+"""A tiled wall as one lattice: finding it on the joints, telling its designs, and filling its losses."""

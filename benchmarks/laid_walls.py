@@ -21,7 +21,10 @@ def laid_walls(count: int, seed: int) -> Iterator[tuple[str, Picture, Lattice, t
     for number in range(count):
         rng = np.random.default_rng([seed, number])
         row, tile = tiles[rng.integers(len(tiles))]
-        group, (columns, rows) = tolerant.settle(tolerant.move_scores(tile), row.symmetry), rng.integers(4, 17, 2).tolist()
+        group, (columns, rows) = (
+            tolerant.settle(tolerant.move_scores(tile), row.symmetry),
+            rng.integers(4, 17, 2).tolist(),
+        )
         printed, grey = number % 4 == 3, rng.uniform(60, 235)
         grout = (2, (217, 212, 199)) if printed else (rng.uniform(1, 5), (int(grey), int(0.97 * grey), int(0.9 * grey)))
         wall = Wall(rows, columns, 140, *grout)
@@ -42,7 +45,10 @@ def _photographed(wall: Picture, lattice: Lattice, rng: np.random.Generator) -> 
     seen = (seen - seen.mean(0)) * rng.uniform(0.85, 1.25) * (PHOTO / np.ptp(seen, axis=0)).min() + np.array(PHOTO) / 2
     plaster = rng.uniform(120, 220) * rng.uniform(0.92, 1, 3)
     large = cv2.warpPerspective(
-        wall, quads.homography(corners - 0.5, 2 * seen - 0.5), (2 * PHOTO[0], 2 * PHOTO[1]), borderValue=plaster.tolist()
+        wall,
+        quads.homography(corners - 0.5, 2 * seen - 0.5),
+        (2 * PHOTO[0], 2 * PHOTO[1]),
+        borderValue=plaster.tolist(),
     )
     light = cv2.resize(rng.uniform(0.55, 1.1, (3, 3)), PHOTO, interpolation=cv2.INTER_CUBIC)[..., None]
     photo = (warp.resize(np.asarray(large), PHOTO) * light + rng.normal(0, 3, (*PHOTO[::-1], 1))).clip(0, 255)

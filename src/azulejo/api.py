@@ -73,17 +73,20 @@ def align(photo: Given, corners: ArrayLike | None = None, size: int = 256) -> li
     picture = _picture(photo)
     shape = picture.shape[1], picture.shape[0]
     if corners is None:
-        from azulejo.collection.finding.finder import find_in_picture
+        from azulejo.collection.finding.finder import find_tiles
         from azulejo.collection.finding.found import CONFIDENT
         from azulejo.collection.finding.sight import ENCODER, Sight
 
-        found = find_in_picture(picture, Sight(options.model_folder(ENCODER, "encoder")))
-        outlines = [one.quad for one in found if one.confidence >= CONFIDENT]
+        found = find_tiles(picture, Sight(options.model_folder(ENCODER, "encoder")))
+        outlines = [(one.quad, one.square) for one in found if one.confidence >= CONFIDENT]
     elif np.size(corners) != 8 or quads.flaw(quads.ordered(corners)):
         raise InputError("give x and y of four corners that outline a tile")
     else:
-        outlines = [quads.ordered(corners)]
-    return [warp.rectify(picture, quad, quads.bucket(aspect(quad, shape), size)) for quad in outlines]
+        outlines = [(quads.ordered(corners), False)]
+    return [
+        warp.rectify(picture, quad, quads.bucket(1 if square else aspect(quad, shape), size))
+        for quad, square in outlines
+    ]
 
 
 def restore(

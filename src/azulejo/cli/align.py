@@ -21,7 +21,7 @@ from azulejo.collection.editing import Change, SheetFile
 from azulejo.collection.finding.finder import find_in
 from azulejo.collection.finding.sight import ENCODER, Sight
 from azulejo.collection.proposals import Tile, propose
-from azulejo.collection.row import ROLES, SET_ASIDE, Row
+from azulejo.collection.row import ROLES, SET_ASIDE, UNUSED, Row
 from azulejo.collection.sheet import read_rows, to_cells
 from azulejo.errors import InputError
 from azulejo.files.png import Picture, stored_settings, write_png
@@ -36,7 +36,7 @@ def align_photos(sources: list[Path], out: Path, whole: bool, size: int, finder:
     sheet = SheetFile(inputs.sheet)
     sheet.refuse_while_open()
     print(*inputs.problems, sep="\n", end="\n" * bool(inputs.problems), file=sys.stderr)
-    rows = [row for row in (*inputs.kept, *inputs.new) if row.role != "dropped"]
+    rows = [row for row in (*inputs.kept, *inputs.new) if row.role not in UNUSED]
     if not (rows or inputs.kept):
         raise InputError("no photo could be read")
     seen, taken = {row.id: to_cells(row, out) for row in inputs.kept}, {row.id.casefold() for row in inputs.kept}

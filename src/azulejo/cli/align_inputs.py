@@ -5,7 +5,7 @@ from pathlib import Path
 
 from azulejo.collection.check import photo_problems
 from azulejo.collection.inventory import Inventory
-from azulejo.collection.row import WHOLE, Problem, Row
+from azulejo.collection.row import UNUSED, WHOLE, Problem, Row
 from azulejo.collection.sheet import read_rows, sheet_in
 from azulejo.errors import InputError
 from azulejo.files.atomic import read_json, write_json
@@ -23,7 +23,7 @@ class Inputs:
         self.out, self.inventory = out, Inventory()
         self.sheet = found if (found := sheet_in(out)) != out else out / "annotations.csv"
         self.kept, faults = read_rows([self.sheet]) if self.sheet.exists() else ([], [])
-        faults += photo_problems([row for row in self.kept if row.role != "dropped"], self.inventory)
+        faults += photo_problems([row for row in self.kept if row.role not in UNUSED], self.inventory)
         rows, self.problems = read_rows(source for source in sources if source.resolve() != self.sheet.resolve())
         # Going on without a folder's export or sheet would lose its outlines and roles for good.
         faults += [one for one in self.problems if one.where in map(str, sources)]

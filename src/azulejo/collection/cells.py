@@ -16,7 +16,7 @@ from azulejo.geometry import quads
 
 MAX_ID_BYTES = 150
 MAX_CAPTION = 2000
-_FROM_TRAINING = ("dropped", "review", "reference", "test", "validation", "train")
+_FROM_TRAINING = ("dropped", "spare", "review", "reference", "test", "validation", "train")
 _UNSAFE_IN_ID = re.compile(r"[/\\\x00-\x1f\x7f]|^\.")
 
 

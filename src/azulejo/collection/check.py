@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from azulejo.collection.inventory import Inventory
-from azulejo.collection.row import WHOLE, Problem, Row, sides_of_designs
+from azulejo.collection.row import SET_ASIDE, UNUSED, WHOLE, Problem, Row, sides_of_designs
 from azulejo.collection.sheet import read_rows
 from azulejo.errors import InputError
 from azulejo.geometry import quads
@@ -24,7 +24,7 @@ def check(source: Path, inventory: Inventory) -> tuple[list[Row], list[Problem]]
 
 
 def collection_problems(source: Path, every_row: list[Row], inventory: Inventory) -> list[Problem]:
-    rows = [row for row in every_row if row.role != "dropped"]
+    rows = [row for row in every_row if row.role not in UNUSED]
     problems = photo_problems(rows, inventory)
     if not rows:
         problems.append(Problem(str(source), "no tiles; add a row for each, or give a folder that has photos"))
@@ -36,8 +36,10 @@ def collection_problems(source: Path, every_row: list[Row], inventory: Inventory
         if row.role in ("train", "validation") and sides[row.design] != row.role:
             unused = "not trained on" if row.role == "train" else "not validated on"
             problems.append(Problem(row.where, f"{unused}, as design '{row.design}' is held out", False))
-        if row.mask and row.role != "reference":
-            problems.append(Problem(row.where, "it is not restored, as only references are", False))
+    for row in every_row:
+        if row.mask and row.role != "dropped" and not is_restored(row):
+            reason = "only references are, and the walls of cells that are in use"
+            problems.append(Problem(row.where, f"it is not restored, as {reason}", False))
     if waiting := sum(row.role == "review" for row in rows):
         problems.append(
             Problem(str(source), f"rows set aside until their role is changed from 'review': {waiting}", False)
@@ -55,7 +57,17 @@ def photo_problems(rows: list[Row], inventory: Inventory) -> list[Problem]:
     ]
 
 
+def is_restored(row: Row) -> bool:
+    on_a_wall = row.extra.get("found") == "wall" and row.role not in SET_ASIDE
+    return bool(row.mask) and (row.role == "reference" or on_a_wall)
+
+
 def must_be_square(row: Row) -> bool:
+    """A wall's lattice knows its cells' shape better than one cell's corners do."""
+    return row.extra.get("cell") == "square" or _is_labelled_square(row)
+
+
+def _is_labelled_square(row: Row) -> bool:
     moves = GROUPS.get("diag" if row.symmetry == "diagonal" else row.symmetry, ())
     return row.laying == "rotate" or any(map(needs_square, moves))
 
@@ -97,5 +109,14 @@ def _faults(row: Row, inventory: Inventory) -> Iterator[str]:
         yield f"corners lie outside {photo}; give them in its pixels, x before y"
     elif row.corners == WHOLE and (flaw := quads.flaw(quad)):
         yield f"{photo}, cannot be a tile: {flaw}; use a larger photo"
-    elif must_be_square(row) and max(ratio := aspect(quad, (width, height)), 1 / ratio) > _MAX_SQUARE_ASPECT:
+    elif (
+        _may_contradict_its_label(row, quad)
+        and max(ratio := aspect(quad, (width, height)), 1 / ratio) > _MAX_SQUARE_ASPECT
+    ):
         yield f"its symmetry or laying needs a square, but the corners show {ratio:.2f} to 1; correct one of them"
+
+
+def _may_contradict_its_label(row: Row, quad: quads.Quad) -> bool:
+    """A quick test, which spares most rows the search for their true shape."""
+    lengths = quads.sides(quad)
+    return _is_labelled_square(row) and row.extra.get("cell") != "square" and lengths.max() > 1.15 * lengths.min()

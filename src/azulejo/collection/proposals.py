@@ -26,7 +26,6 @@ _LIKENESS = SAME_DESIGN - 0.05
 class Tile:
     row: Row
     picture: Picture
-    scores: tolerant.Scores
     # Its shortest side in the photo.
     pixels: float
     # Whether its role is still open, and its design's name.
@@ -34,8 +33,13 @@ class Tile:
     unnamed: bool = True
 
     @cached_property
+    def scores(self) -> tolerant.Scores:
+        return tolerant.move_scores(self.picture)
+
+    @cached_property
     def group(self) -> str:
-        return tolerant.settle(self.scores, self.row.symmetry)
+        is_lettering = self.row.motif == "sign" and not self.row.symmetry
+        return "none" if is_lettering else tolerant.settle(self.scores, self.row.symmetry)
 
     @cached_property
     def merit(self) -> float:
@@ -54,7 +58,8 @@ def propose(tiles: list[Tile]) -> list[tuple[str, str, float]]:
     def picture(name: str) -> Picture:
         return usable[name].picture
 
-    _join(usable, copies_between(best, best, picture, _LIKENESS))
+    everyone = {tile.row.id: tile for tile in tiles}
+    _join(everyone, copies_between(best, best, picture, _LIKENESS))
     if any(tile.new for tile in usable.values()) and not any(tile.row.role == "reference" for tile in tiles):
         _split(list(usable.values()))
     while True:
@@ -67,7 +72,7 @@ def propose(tiles: list[Tile]) -> list[tuple[str, str, float]]:
             for wanted in (True, False)
         )
         alike = list(copies_between(training, held_out, picture, _LIKENESS))
-        if not _join(usable, alike):
+        if not _join(everyone, alike):
             return alike
 
 

@@ -9,10 +9,12 @@ COLUMNS = (
     *("caption", "mask", "credit", "license", "source"),
 )
 # What `align` and `review` write in a sheet besides.
-OWN_COLUMNS = ("confidence", "found", "reviewed", "was", "label")
-ROLES = ("train", "validation", "reference", "test", "review", "dropped")
+OWN_COLUMNS = ("confidence", "found", "cell", "repeat", "reviewed", "was", "label")
+ROLES = ("train", "validation", "reference", "test", "review", "spare", "dropped")
 HELD_OUT = ("reference", "test")
-SET_ASIDE = ("review", "dropped")
+# A spare is one of a wall's many sound copies of a design. Rows under review are at least counted.
+UNUSED = ("spare", "dropped")
+SET_ASIDE = ("review", *UNUSED)
 # In `corners`: the photo is the tile, already cropped.
 WHOLE = "whole"
 

@@ -40,6 +40,11 @@ def move(image: NDArray[Any], name: str) -> NDArray[Any]:
     return np.ascontiguousarray(moved[:: -1 if flip_rows else 1, :: -1 if flip_columns else 1])
 
 
+def undoing(name: str) -> str:
+    """The move that takes this one back."""
+    return {"rot90": "rot270", "rot270": "rot90"}.get(name, name)
+
+
 def matrix(name: str) -> NDArray[np.float64]:
     """The move as a 2x2 matrix on (x, y) about the centre, with y pointing down."""
     transpose, flip_rows, flip_columns = MOVES[name]

@@ -16,6 +16,8 @@ _JOINT = 0.04
 # A further move belongs to the group if it scores this near to the best one.
 _SLACK = 0.22
 _CONTRADICTION = 0.12
+# A frame and lines of lettering pass for these groups, so the strokes inside the frame must reach this index too.
+_OF_LETTERING, _INSIDE_THE_FRAME = ("flip_h", "flip_v", "c2", "d2"), 0.54
 
 Scores = dict[str, float]
 
@@ -45,12 +47,24 @@ def agreement(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
 
 
 def move_scores(picture: Picture, group: str = "d4") -> Scores:
-    """The index of each move of the group that fits the picture's shape."""
+    """The index of each move of the group that fits the picture's shape; and of its `middle`, if it may be a sign."""
     square = picture.shape[0] == picture.shape[1]
     lines = strokes(picture)
     names = [name for name in GROUPS[group][1:] if name != "rot270" and (square or not needs_square(name))]
     scores = {name: round(agreement(lines, move(lines, name)), 4) for name in names}
-    return scores | {"rot270": scores["rot90"]} if "rot90" in scores else scores
+    if "rot90" in scores:
+        scores["rot270"] = scores["rot90"]
+    if (seen := settle(scores)) in _OF_LETTERING:
+        scores["middle"] = _middle_score(picture, seen)
+    return scores
+
+
+def _middle_score(picture: Picture, group: str) -> float:
+    """The best index of the group's moves inside the frame, without the bands that run right across it."""
+    rows, columns = picture.shape[0] // 6, picture.shape[1] // 6
+    lines = strokes(picture[rows : picture.shape[0] - rows, columns : picture.shape[1] - columns])
+    lines = lines - lines.mean(axis=0) - lines.mean(axis=1, keepdims=True) + lines.mean()
+    return round(max(agreement(lines, move(lines, name)) for name in GROUPS[group][1:]), 4)
 
 
 def group_score(scores: Scores, group: str) -> float:
@@ -66,7 +80,7 @@ def settle(scores: Scores, label: str = "", threshold: float = THRESHOLD) -> str
     means = {group: group_score(scores, group) for group in groups_for(label)}
     means = {group: mean for group, mean in means.items() if not np.isnan(mean)}
     best = max(means.values(), default=0.0)
-    if not means or (not label and best < threshold):
+    if not means or (not label and (best < threshold or scores.get("middle", 1) < _INSIDE_THE_FRAME)):
         return "none"
     weakest = {group: min(scores[name] for name in GROUPS[group][1:]) for group in means}
     floor = best - _SLACK if label else max(best - _SLACK, threshold - _SLACK / 2)

@@ -14,6 +14,12 @@ def resize(picture: Picture, size: tuple[int, int]) -> Picture:
     return np.asarray(cv2.resize(picture, size, interpolation=cv2.INTER_AREA if shrinking else cv2.INTER_CUBIC))
 
 
+def within(size: tuple[int, int], side: int) -> tuple[int, int]:
+    """This size, reduced if its longer side is over `side`."""
+    scale = min(1, side / max(size))
+    return max(1, round(size[0] * scale)), max(1, round(size[1] * scale))
+
+
 def rectify(photo: Picture, quad: quads.Quad, size: tuple[int, int]) -> Picture:
     """The inside of `quad` as an upright picture; each pixel is the mean of the area that it covers."""
     top, right, bottom, left = quads.sides(quad)

@@ -10,8 +10,8 @@ from azulejo.files.png import Picture
 from azulejo.pocket.painter.tiling import ornament, wall_with_joints
 from azulejo.walls.joints import ROW_STEP, WEIGHTS, JointNetwork
 
-_ORNAMENTS, _WALLS, _WALL_SIDE = 900, 5000, 192
-_STEPS, _BATCH, _CROP = 12_000, 16, (160, 96)
+_ORNAMENTS, _WALLS, _WALL_SIDE = 1500, 7000, 192
+_STEPS, _BATCH, _CROP = 24_000, 16, (160, 96)
 Walls = list[tuple[Picture, NDArray[np.float32]]]
 
 

@@ -21,7 +21,7 @@ from azulejo.files.masks import read_mask
 from azulejo.files.paths import slug
 from azulejo.files.photos import photo_size
 from azulejo.files.png import Picture, write_png
-from azulejo.geometry import quads
+from azulejo.geometry import quads, warp
 from azulejo.strict import Strict
 
 MAX_SIDE = 4096
@@ -47,13 +47,13 @@ class Pictures:
 
     def whole(self, path: Path, side: int) -> bytes:
         photo = self._opened(path)
-        width, height = (max(1, round(own * min(1, side / max(photo.size)))) for own in photo.size)
         with self.lock:
-            return _encoded(photo.cut(quads.rectangle(*photo.size), (width, height)), "JPEG")
+            return _encoded(photo.cut(quads.rectangle(*photo.size), warp.within(photo.size, side)), "JPEG")
 
-    def crop(self, path: Path, corners: str, symmetry: str, laying: str, side: int) -> bytes:
-        """Cut as the workflow will cut it."""
-        row, photo = Row("", "", path, parse_corners(corners), symmetry, laying), self._opened(path)
+    def crop(self, path: Path, cells: dict[str, str], side: int) -> bytes:
+        """Cut as the workflow will cut a row with these cells."""
+        corners, symmetry, laying = (cells.get(name, "") for name in ("corners", "symmetry", "laying"))
+        row, photo = Row("", "", path, parse_corners(corners), symmetry, laying, extra=cells), self._opened(path)
         quad = corners_of(row, photo)
         with self.lock:
             return _encoded(photo.cut(quad, photo.tile_size(quad, side, must_be_square(row))), "JPEG")

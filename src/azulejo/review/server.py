@@ -15,6 +15,7 @@ from pydantic import TypeAdapter
 from azulejo.collection.editing import Change, SheetFile
 from azulejo.errors import InputError
 from azulejo.files.photos import photo_size
+from azulejo.review.grid import Cells, frame_of
 from azulejo.review.pictures import MAX_SIDE, Pictures, Stroke
 from azulejo.review.sheet_view import SheetView
 
@@ -69,8 +70,7 @@ class ReviewServer(ThreadingHTTPServer):
         if route == "size":
             return _json(size=photo_size(path))
         if route == "crop":
-            corners, symmetry, laying = (query.get(name, "") for name in ("corners", "symmetry", "laying"))
-            return "image/jpeg", self.pictures.crop(path, corners, symmetry, laying, side)
+            return "image/jpeg", self.pictures.crop(path, query, side)
         return (
             ("image/png", self.pictures.overlay(path))
             if route == "mask"
@@ -85,6 +85,8 @@ class ReviewServer(ThreadingHTTPServer):
                     stroke, self.named(stroke.image), self.named(stroke.mask) if stroke.mask else None
                 )
             )
+        if route == "grid":
+            return _json(**frame_of(Cells.model_validate_json(body)))
         self.file.apply(TypeAdapter(list[Change]).validate_json(body))
         return _json(saved=True)
 

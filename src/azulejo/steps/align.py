@@ -110,13 +110,13 @@ def _load_finder(encoder: Path) -> Callable[[Photo], list[Any]]:
 
 
 def _align(photo: Photo, outline: Outline, side: int, folder: Path, finder: Callable[[], Any]) -> dict[str, Any]:
-    quad, confidence = quads.rectangle(*photo.size), 1.0
+    quad, confidence, square = quads.rectangle(*photo.size), 1.0, outline.square
     if outline.corners is None:
-        best = finder()(photo)[:1]
-        quad, confidence = (best[0].quad, best[0].confidence) if best else (quad, 0.0)
+        best = finder()(photo)[0]
+        quad, confidence, square = best.quad, best.confidence, square or best.square
     elif outline.corners != WHOLE:
         quad = np.array(outline.corners)
-    size = photo.tile_size(quad, side, outline.square)
+    size = photo.tile_size(quad, side, square)
     picture = photo.cut(quad, size)
     found = {"stamp": folder.name, "size": size, "corners": quad.round(2).tolist(), "confidence": round(confidence, 3)}
     found |= {"scores": tolerant.move_scores(picture), "picture": digest.of_picture(picture)}

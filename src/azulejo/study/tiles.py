@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from azulejo.collection.check import must_be_square
-from azulejo.collection.row import COLUMNS, HELD_OUT, Row, sides_of_designs
+from azulejo.collection.row import COLUMNS, HELD_OUT, UNUSED, Row, sides_of_designs
 from azulejo.files.paths import slug
 from azulejo.steps.align import REFERENCE, TILES, Alignment, Outline
 from azulejo.steps.contract import Step
@@ -29,7 +29,7 @@ def motif_of(row: Row) -> str:
 class Tiles:
     def __init__(self, config: Config, rows: list[Row], sources: Sources) -> None:
         self.size, self.sources, self.inventory = config.backbone.size, sources, sources.inventory
-        self.all_rows = sorted((row for row in rows if row.role != "dropped"), key=lambda row: row.id)
+        self.all_rows = sorted((row for row in rows if row.role not in UNUSED), key=lambda row: row.id)
         self.sides = sides_of_designs(rows)
         if config.references == "held_out":
             promoted = {row.id for row in one_per_design([row for row in self.all_rows if row.role in HELD_OUT])}

@@ -7,17 +7,16 @@ from scipy import fft
 
 from azulejo.geometry import quads
 from azulejo.geometry.lattice import Array, Lattice, Places, Size
-from azulejo.walls.joints import Marks
+from azulejo.walls.joints import Joints
 from azulejo.walls.views import View
 
-Joints = tuple[Marks, Marks]
 # Tiles laid by hand are out of line by this share of their side.
 STRAY = 0.025
 _SHORTEST_PERIOD = 13
 _HARMONICS, _PHASES = np.arange(1, 15), 64
 # The windows in which a comb is sought, as their start and end in shares of the view.
 _WINDOWS = [((0, 0), (1, 1)), *((start, np.add(start, 0.5)) for start in product((0, 0.25, 0.5), repeat=2))]
-_TRIED, _FEW_CELLS = 4, 6
+_TRIED, _FEW_CELLS, _STRIPS = 4, 6, 20
 
 
 def fitted(joints: Joints, view: View) -> list[Lattice]:
@@ -33,7 +32,9 @@ def fitted(joints: Joints, view: View) -> list[Lattice]:
             _combs(on_view[axis][within[axis], axis], joints[axis].weights[within[axis]], periods) for axis in range(2)
         )
         # A comb can be put on any two lines.
-        x_scores, y_scores = (own / (1 + 2 * periods / side) for own, side in zip((x_scores, y_scores), end - start, strict=True))
+        x_scores, y_scores = (
+            own / (1 + 2 * periods / side) for own, side in zip((x_scores, y_scores), end - start, strict=True)
+        )
         x, y = _nearly_square(x_scores, y_scores, view)
         cell, phase = periods[[x, y]], np.array([x_phases[x], y_phases[y]])
         origin = phase + np.rint(((start + end) / 2 - phase) / cell) * cell
@@ -109,6 +110,20 @@ def cell_edges(lattice: Lattice, joints: Joints, places: Places, stray: float = 
             shares[:, axis + 2 * far] = (beyond_chance[own] / lengths).clip(0, 1)
             offsets[:, axis + 2 * far] = moment[own] / (total[own] + 0.1 * lengths)
     return shares, offsets
+
+
+def crossings(lattice: Lattice, joints: Joints, places: Places) -> Array:
+    """For each cell, the share along which the clearest joint runs through its inside. A single tile has none."""
+    first, (columns, rows), clearest = places.min(axis=0), np.ptp(places, axis=0) + 1, np.zeros(len(places))
+    outlines = lattice.outline(places)
+    for axis, marks in enumerate(joints):
+        on_wall = lattice.to_wall(marks.points) - first
+        used = ((on_wall >= 0) & (on_wall < (columns, rows))).all(axis=1)
+        bins = on_wall[used].astype(np.intp) @ (1, columns) * _STRIPS + (on_wall[used, axis] % 1 * _STRIPS).astype(int)
+        strips = np.bincount(bins, marks.weights[used], columns * rows * _STRIPS).reshape(-1, _STRIPS)
+        lines = (strips[:, 3:-4] + strips[:, 4:-3]).max(axis=1)[(places - first) @ (1, columns)]
+        clearest = np.maximum(clearest, lines / np.linalg.norm(outlines[:, 1 if axis else 3] - outlines[:, 0], axis=1))
+    return clearest
 
 
 def enclosure(shares: Array) -> Array:

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from azulejo.files.png import Picture
-from azulejo.geometry.square import MOVES, move
+from azulejo.geometry.square import MOVES, move, undoing
 
 Field = NDArray[np.float32]
 # Cells are compared at this side, without a rim that holds the joints, and with shifts of up to so many pixels.
@@ -16,6 +16,7 @@ SIDE, RIM, _SHIFT = 32, 3, 2
 _SHIFTS = list(product(range(-_SHIFT, _SHIFT + 1), repeat=2))
 # The correlation with a design's mean from which a cell shows that design.
 SAME_DESIGN = 0.6
+_MOST_DESIGNS = 24
 _INSIDE = np.s_[RIM : SIDE - RIM, RIM : SIDE - RIM]
 
 
@@ -30,6 +31,9 @@ class Match:
     likeness: float
 
 
+_ALONE = Match(0, "identity", (0, 0), 0.0)
+
+
 def lab_of(crop: Picture) -> Field:
     small = cv2.resize(crop, (SIDE, SIDE), interpolation=cv2.INTER_AREA)
     return np.asarray(cv2.cvtColor(small.astype(np.float32) / 255, cv2.COLOR_RGB2Lab), np.float32)
@@ -41,25 +45,24 @@ def strokes_of(lab: Field) -> Field:
     return np.asarray(cv2.GaussianBlur(inner, (0, 0), 0.8) - cv2.GaussianBlur(inner, (0, 0), 4.5), np.float32)
 
 
-def sorted_into_designs(strokes: Field) -> list[Match]:
+def sorted_into_designs(strokes: Field, ornamented: NDArray[np.bool_]) -> list[Match]:
     """A match for each cell. Designs are numbered from the commonest, and a cell like no other has one to itself.
 
     Each design starts from the cell that most others resemble, and is then the mean of its cells, which has none of
     one painter's slips. So it also takes in cells that are too rough to match each other.
     """
-    own_units = units(strokes)
-    pairs = np.max([units(np.array([move(own, name) for own in strokes])) @ own_units.T for name in MOVES], axis=0)
-    closeness = (pairs - SAME_DESIGN + 0.1).clip(0) * (1 - np.eye(len(pairs), dtype=np.float32))
-    free, groups = np.ones(len(strokes), bool), []
-    while free.any():
-        popularity = (closeness @ free) * free - ~free
-        first = int(popularity.argmax())
-        members = {first: Match(0, "identity", (0, 0), 0.0)}
-        for _ in range(3 * (popularity[first] > 0)):
+    cells = units(strokes)
+    closeness = np.zeros((len(cells),) * 2, np.float32)
+    closeness[np.ix_(ornamented, ornamented)] = _closeness(strokes[ornamented])
+    free, groups = ornamented.copy(), []
+    while len(groups) < _MOST_DESIGNS and (popularity := (closeness @ free.astype(np.float32)) * free).any():
+        members = {int(popularity.argmax()): _ALONE}
+        for _ in range(3):
             mean = np.mean([as_design(strokes[at], match) for at, match in members.items()], axis=0)
-            members = _matches(mean, own_units, np.flatnonzero(free)) or members
+            members = _matches(mean, cells, np.flatnonzero(free)) or members
         free[list(members)] = False
         groups.append(members)
+    groups += [{int(at): _ALONE} for at in np.flatnonzero(free | ~ornamented)]
     groups.sort(key=len, reverse=True)
     numbered = {
         at: Match(design, match.move, match.shift, match.likeness)
@@ -74,20 +77,37 @@ def as_design(cell: Field, match: Match) -> Field:
     return move(_shifted(cell, (-match.shift[0], -match.shift[1])), undoing(match.move))
 
 
-def undoing(name: str) -> str:
-    return {"rot90": "rot270", "rot270": "rot90"}.get(name, name)
+def unbanded(strokes: Field) -> Field:
+    """The inside of a cell without the bands that run right across it, as in a sky or on a sill."""
+    inner = strokes[_INSIDE]
+    return np.asarray(inner - inner.mean(axis=0) - inner.mean(axis=1, keepdims=True) + inner.mean(axis=(0, 1)))
 
 
 def own_symmetry(strokes: Field) -> float:
-    """The best correlation of a cell with itself moved, leaving out bands that run right across it, as in a sky."""
-    inner = strokes[_INSIDE]
-    plain = inner - inner.mean(axis=0) - inner.mean(axis=1, keepdims=True) + inner.mean(axis=(0, 1))
-    return max(float((plain * move(plain, name)).sum() / (np.square(plain).sum() + 1e-3)) for name in list(MOVES)[1:])
+    """The best correlation of a cell with itself turned, or mirrored on a diagonal. Parts of a scene mirror on an axis."""
+    plain = unbanded(strokes)
+    return max(
+        float((plain * move(plain, name)).sum() / (np.square(plain).sum() + 1e-3))
+        for name in ("rot90", "rot180", "diag", "antidiag")
+    )
+
+
+def _closeness(strokes: Field) -> Field:
+    """Above 0 for each two cells that may show one design. Half the resolution is enough for that."""
+    coarse = strokes[:, *_INSIDE].reshape(len(strokes), SIDE // 2 - RIM, 2, SIDE // 2 - RIM, 2, 3).mean(axis=(2, 4))
+    coarse /= np.sqrt(np.square(coarse).sum(axis=(1, 2, 3), keepdims=True)) + 1e-6
+    flat, closest = coarse.reshape(len(coarse), (SIDE // 2 - RIM) ** 2 * 3), np.zeros((len(coarse),) * 2, np.float32)
+    for name in MOVES:
+        closest = np.maximum(closest, np.reshape([move(own, name) for own in coarse], flat.shape) @ flat.T)
+    np.fill_diagonal(closest, 0)
+    return (closest - SAME_DESIGN + 0.05).clip(0)
 
 
 def _matches(mean: Field, cells: Field, candidates: NDArray[np.intp]) -> dict[int, Match]:
     ways = list(product(MOVES, _SHIFTS))
-    scores = cells[candidates] @ units(np.array([_shifted(move(mean, name), shift) for name, shift in ways])).T
+    padded = np.pad([move(mean, name) for name in MOVES], ((0, 0), (_SHIFT,) * 2, (_SHIFT,) * 2, (0, 0)))
+    laid = [own[_SHIFT - down :, _SHIFT - across :][:SIDE, :SIDE] for own in padded for down, across in _SHIFTS]
+    scores = cells[candidates] @ units(np.array(laid)).T
     return {
         int(at): Match(0, *ways[own.argmax()], float(own.max()))
         for at, own in zip(candidates, scores, strict=True)
@@ -101,6 +121,10 @@ def _shifted(cell: Field, shift: tuple[int, int]) -> Field:
 
 
 def units(strokes: Field) -> Field:
-    flat = strokes[:, *_INSIDE].reshape(len(strokes), -1)
+    """Vectors whose products are correlations. Bold strokes are toned down, so that a rail does not make a design."""
+    inner = strokes[:, *_INSIDE]
+    boldness = np.linalg.norm(inner, axis=3, keepdims=True)
+    usual = np.median(boldness[:, ::2, ::2], axis=(1, 2), keepdims=True)
+    flat = (inner / (1 + boldness / (3 * usual + 2))).reshape(len(strokes), -1)
     # The floor keeps the grain of plaster from counting as ornament.
-    return np.asarray(flat / np.sqrt(np.square(flat).sum(axis=1, keepdims=True) + 0.1 * flat.shape[1]), np.float32)
+    return np.asarray(flat / np.sqrt(np.square(flat).sum(axis=1, keepdims=True) + 0.06 * flat.shape[1]), np.float32)

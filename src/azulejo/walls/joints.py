@@ -21,7 +21,7 @@ WEIGHTS = Path(__file__).parent / "assets/joints.safetensors"
 # A joint is thin and long, so the network keeps every column and only one row in this many.
 ROW_STEP = 8
 _CHANNELS = 24
-_FAINTEST = 0.04
+_FAINTEST = 0.07
 
 
 class JointNetwork(nn.Module):
@@ -57,11 +57,16 @@ class Marks:
     weights: Array
 
 
-def joint_marks(picture: Picture, view: View) -> tuple[Marks, Marks]:
+# Those between columns, and those between rows.
+Joints = tuple[Marks, Marks]
+
+
+def joint_marks(picture: Picture, view: View) -> Joints:
     """Of the joints that are within some degrees of upright in this view, and of those as near to level."""
     pixels, found = view.of(picture), []
     for axis, upright in enumerate((pixels, pixels.swapaxes(0, 1))):
-        chances = _chances(upright)
+        # The network spreads its belief over the width of a joint.
+        chances = (1.3 * cv2.GaussianBlur(_chances(upright), (7, 1), 1.2)).clip(0, 1.2)
         left, right = np.roll(chances, 1, axis=1), np.roll(chances, -1, axis=1)
         rows, columns = np.nonzero((chances >= cv2.dilate(chances, np.ones((1, 5)))) & (chances > _FAINTEST))
         across = columns + 0.5 + ((right - left) / (left + chances + right + 1e-6))[rows, columns]
@@ -72,6 +77,14 @@ def joint_marks(picture: Picture, view: View) -> tuple[Marks, Marks]:
         inside = ((points > 2) & (points < np.array(picture.shape[1::-1]) - 2)).all(axis=1)
         found.append(Marks(points[inside], weights[inside]))
     return found[0], found[1]
+
+
+def averaged(first: Joints, second: Joints) -> Joints:
+    upright, level = (
+        Marks(np.concatenate([one.points, other.points]), np.concatenate([one.weights, other.weights]) / 2)
+        for one, other in zip(first, second, strict=True)
+    )
+    return upright, level
 
 
 @torch.inference_mode()

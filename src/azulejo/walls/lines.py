@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from azulejo.files.png import Picture
+from azulejo.geometry.lattice import Array
 
-Array = NDArray[np.float64]
 _ANGLES = 540
 _ALIGNED = np.radians(9)
 _LINES = 120
@@ -63,19 +63,6 @@ def find_lines(picture: Picture) -> Lines:
     best = np.argsort(-excess[turns, places], kind="stable")[:_LINES]
     turns, places = turns[best], places[best]
     return Lines(np.column_stack([np.cos(thetas[turns]), np.sin(thetas[turns]), reach - places]), excess[turns, places])
-
-
-def unbroken(picture: Picture, outlines: list[Array]) -> Array:
-    """For each side of each outline, the share of its length along which an edge runs."""
-    angles, clarity = orientation(picture)
-    starts = np.concatenate(outlines)
-    steps = np.concatenate([np.roll(quad, -1, axis=0) for quad in outlines]) - starts
-    normals = steps[:, ::-1] * (1, -1) / np.linalg.norm(steps, axis=1, keepdims=True)
-    along = starts[:, None] + np.linspace(0.05, 0.95, 40)[:, None] * steps[:, None]
-    points = along[:, :, None] + np.arange(-3, 4)[:, None] * normals[:, None, None]
-    columns, rows = np.moveaxis(np.clip(points, 0, np.array(angles.shape[::-1]) - 1).astype(int), 3, 0)
-    misses = np.abs(np.sin(angles[rows, columns] - np.arctan2(normals[:, 1], normals[:, 0])[:, None, None]))
-    return np.asarray(((misses < np.sin(_ALIGNED)) & (clarity[rows, columns] > 0.3)).any(axis=2).mean(axis=1))
 
 
 def vanishing_points(lines: Lines, radius: float, count: int = 4) -> list[Array]:

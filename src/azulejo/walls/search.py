@@ -1,24 +1,27 @@
 """Finding the lattice of a wall's joints in a photo."""
 
 from dataclasses import dataclass
-from itertools import product
 
 import numpy as np
 
 from azulejo.files.png import Picture
 from azulejo.geometry import quads
-from azulejo.geometry.lattice import Lattice, Size
-from azulejo.walls.comb import STRAY, Joints, fitted, snapped, strength
-from azulejo.walls.joints import joint_marks
+from azulejo.geometry.lattice import Array, Lattice, Size
+from azulejo.walls.comb import STRAY, cell_edges, enclosure, fitted, snapped, strength
+from azulejo.walls.joints import Joints, averaged, joint_marks
 from azulejo.walls.views import View, around, likely_views
 
 # Photos are reduced to this side for the search.
-WORKING_SIDE = 1600
+WALL_SIDE = 1600
 _VIEWS, _GLANCE_SIDE = 4, 700
 # A fit of this strength ends the search.
 _CLEAR = 0.8
 # The last look is at cells of this many pixels, if the photo has them.
-_CELL_SIDE, _MOST_PIXELS = 100, 1.3e6
+_CELL_SIDE, _MOST_PIXELS = 110, 1.3e6
+# The periods and phases that it tries, in cells.
+_COMBS = [(1, 0), (1, 0.5), (1 / 2, 0), (1 / 3, 0), (1 / 4, 0), (2, 0), (2, -1)]
+# Most tiles are square, so other proportions count for less.
+_OBLONG = 0.85
 
 
 @dataclass(frozen=True)
@@ -68,10 +71,38 @@ def _looked_at_closely(picture: Picture, lattice: Lattice) -> Fit | None:
     """From straight in front, where it shows whether the lines so far are all of the joints, and nothing else."""
     size, side = (picture.shape[1], picture.shape[0]), quads.sides(lattice.outline((0, 0))).mean()
     view = around(lattice.rescaled(1 / side).mapping, size)
-    joints = joint_marks(picture, view.scaled(min(1, _CELL_SIDE / side, (_MOST_PIXELS / np.prod(view.size)) ** 0.5)))
+    scale = min(1, _CELL_SIDE / side, (_MOST_PIXELS / np.prod(view.size)) ** 0.5)
+    joints = joint_marks(picture, view.scaled(scale))
+    if scale * side > _CELL_SIDE / 2:
+        # Wide joints show better from further away.
+        joints = averaged(joints, joint_marks(picture, view.scaled(scale / 2)))
     lattice = snapped(lattice, joints)
-    rivals = [(1.0, shift) for shift in product((0, 0.5), repeat=2)] + [(1 / 2, (0, 0)), (1 / 3, (0, 0))]
-    rivals += [(2.0, origin) for origin in product((0, -1), repeat=2)]
-    # Large cells would gain from a wider reach in pixels, so the finer ones are allowed some more.
-    cell, origin = max(rivals, key=lambda one: strength(lattice.rescaled(*one), joints, size, STRAY / one[0] ** 0.5))
-    return _strongest([snapped(lattice.rescaled(cell, origin), joints)], joints, size)
+    across, down = (_comb_scores(lattice, joints, size, axis) for axis in range(2))
+    oblong = np.not_equal.outer(*[[period for period, _ in _COMBS]] * 2)
+    x, y = np.unravel_index(np.argmax(np.outer(across, down) * np.where(oblong, _OBLONG, 1)), oblong.shape)
+    lattice = lattice.rescaled(*np.transpose([_COMBS[x], _COMBS[y]]))
+    return _strongest([snapped(lattice, joints)], joints, size)
+
+
+def _comb_scores(lattice: Lattice, joints: Joints, size: Size, axis: int) -> Array:
+    """For each of `_COMBS` along one axis: the joint on its lines beyond chance, over the root of their length."""
+    places = lattice.places(size, 0, whole=False)
+    first, walled = places.min(axis=0) - 1, np.zeros(np.ptp(places, axis=0) + 3)
+    walled[*(places - first).T] = enclosure(cell_edges(lattice, joints, places)[0])
+
+    def along_and_on_wall(points: Array) -> tuple[Array, Array]:
+        on_wall = lattice.to_wall(points)
+        return on_wall[:, axis], walled[*(on_wall - first).clip(0, np.array(walled.shape) - 1).astype(int).T]
+
+    marks, weights = along_and_on_wall(joints[axis].points)
+    anywhere, area = along_and_on_wall(np.random.default_rng(0).random((30_000, 2)) * size)
+    weights, area, scores = weights * joints[axis].weights, area / (area.sum() + 1e-9), []
+    for period, phase in _COMBS:
+        # Finer combs are allowed to stray further for their size.
+        stray = STRAY * min(period, 1) ** 0.5
+        found, by_chance = (
+            np.exp(-((((along - phase + period / 2) % period - period / 2) / stray) ** 2) / 2) @ own
+            for along, own in ((marks, weights), (anywhere, area))
+        )
+        scores.append(max(0, found - by_chance * weights.sum()) / np.sqrt(by_chance / stray + 0.1))
+    return np.array(scores)

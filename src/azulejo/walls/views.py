@@ -46,7 +46,7 @@ def likely_views(picture: Picture) -> list[View]:
     """
     size = picture.shape[1], picture.shape[0]
     scale = min(1, _LINES_SIDE / max(size))
-    lines = find_lines(warp.resize(picture, (max(1, round(size[0] * scale)), max(1, round(size[1] * scale)))))
+    lines = find_lines(warp.resize(picture, warp.within(size, _LINES_SIDE)))
     points = [point * (1, 1, scale) for point in vanishing_points(lines, scale * max(size) / 2)]
     return [view for pair in combinations(points, 2) if (view := _facing(*pair, size))]
 

@@ -10,9 +10,11 @@ from numpy.typing import NDArray
 from azulejo.files.png import Picture
 from azulejo.geometry import quads, warp
 from azulejo.geometry.lattice import Array, Lattice, Places
+from azulejo.geometry.shape import true_shape
 from azulejo.walls import designs
-from azulejo.walls.comb import Joints, cell_edges, enclosure
+from azulejo.walls.comb import STRAY, cell_edges, crossings, enclosure
 from azulejo.walls.designs import RIM, Field, Match
+from azulejo.walls.joints import Joints
 
 # In the picture's pixels: the least side at which a design can be told, and the side at which focus is judged.
 LEAST_SIDE, _CROP = 14, 64
@@ -20,8 +22,11 @@ _MOST_CELLS = 1500
 # A cell with any fault is at most this sure.
 _FAULTY = 0.4
 # Of a design's sharpest cells; and of how far its cells usually depart from it.
-_IN_FOCUS, _USUAL_DEPARTURE = 0.7, 1.7
-_LONGEST_REPEAT = 6
+_IN_FOCUS, _USUAL_DEPARTURE = 0.7, 1.9
+_ORNAMENTED, _CROSSED = 0.3, 0.6
+# Shares of an edge that show a joint: on one cell, and on most cells of a design.
+_FAINT_JOINT, _CLEAR_JOINTS = 0.16, 0.4
+_LONGEST_REPEAT, _OBLONG = 6, 1.4
 
 
 @dataclass(frozen=True)
@@ -30,8 +35,9 @@ class Cell:
     # On its own joints, which stray a little from the lattice's lines.
     outline: quads.Quad
     match: Match
-    # Whether it is ornamented and has copies on this wall.
+    # Whether it is ornamented and has copies on this wall; and whether it also has no patch that they lack.
     is_pattern: bool
+    is_sound: bool
     confidence: float
     # Among the sound copies of a design, the greatest is the best picture of it.
     merit: float
@@ -43,58 +49,83 @@ class Wall:
     cells: list[Cell]
     # After how many columns and rows the pattern comes again, if it does.
     repeat: tuple[int, int] | None
+    # A cell's width over its height in reality.
+    cell_ratio: float
 
 
 def wall_on(picture: Picture, lattice: Lattice, joints: Joints | None) -> Wall:
     """With no `joints`, the lattice is taken on trust."""
     places = lattice.places((picture.shape[1], picture.shape[0]), LEAST_SIDE)
     if not len(places):
-        return Wall(lattice, [], None)
-    shares, offsets = cell_edges(lattice, joints, places) if joints else (np.ones((len(places), 4)), 0 * places[:, [0] * 4])
-    kept = np.sort(np.lexsort((np.abs(places).max(axis=1), -enclosure(shares)))[:_MOST_CELLS])
-    places, shares = places[kept], shares[kept]
-    outlines = lattice.to_photo(places[:, None] + quads.rectangle(1, 1) + offsets[kept][:, [[0, 1], [2, 1], [2, 3], [0, 3]]])
+        return Wall(lattice, [], None, 1)
+    places, shares, outlines = _on_their_joints(lattice, joints, places)
     crops = [warp.rectify(picture, outline, (_CROP, _CROP)) for outline in outlines]
     labs = np.array([designs.lab_of(crop) for crop in crops])
     strokes = np.array([designs.strokes_of(lab) for lab in labs])
-    matches = designs.sorted_into_designs(strokes)
+    painted, focus = np.array([_painted(own) for own in strokes]), np.array([warp.sharpness(crop) for crop in crops])
+    matches = designs.sorted_into_designs(strokes, painted > _ORNAMENTED)
     numbers = np.array([match.design for match in matches])
-    has_copies, painted = np.bincount(numbers)[numbers] > 1, np.array([_painted(own) for own in strokes])
+    copies, jointed = np.bincount(numbers)[numbers], enclosure(shares)
+    crossed = crossings(lattice, joints, places) if joints else np.zeros(len(places))
+    departs, blurred = np.zeros((2, len(places)), bool)
+    for own in (np.flatnonzero(numbers == number) for number in np.unique(numbers[copies > 1])):
+        colours, lines = (
+            np.array([designs.as_design(cells[at], matches[at]) for at in own]) for cells in (labs, strokes)
+        )
+        departs[own] = _in_colour(colours) | _in_strokes(lines)
+        blurred[own] = focus[own] < _IN_FOCUS * np.quantile(focus[own], 0.9)
+        jointed[own], crossed[own] = np.quantile(jointed[own], 0.75), np.median(crossed[own])
     # A piece of a painted scene, or of the plaster beside the wall, is like neither another cell nor itself turned.
-    likeness = np.where(has_copies, [match.likeness for match in matches], 0)
-    support = (np.maximum(likeness, [designs.own_symmetry(own) - 0.1 for own in strokes]) - 0.4) / 0.45
-    confidences = support.clip(0, 1) * painted * _jointed(shares, numbers)
-    focus = np.array([warp.sharpness(crop) for crop in crops])
-    for own in (np.flatnonzero(numbers == number) for number in range(numbers[has_copies].max(initial=-1) + 1)):
-        laid = np.array([designs.as_design(labs[at], matches[at]) for at in own])
-        faulty = own[_departs(laid) | (focus[own] < _IN_FOCUS * np.quantile(focus[own], 0.9))]
-        confidences[faulty] = np.minimum(confidences[faulty], _FAULTY)
-    is_pattern = has_copies & (painted > 0.3)
-    merits = confidences * focus * np.array([quads.sides(outline).min() for outline in outlines])
-    cells = [
-        Cell(tuple(places[at].tolist()), outlines[at], matches[at], is_pattern[at], confidences[at], merits[at])
-        for at in range(len(places))
+    likeness = [
+        max(match.likeness * (count > 2 or len(places) < 6), designs.own_symmetry(own) - 0.1)
+        for match, own, count in zip(matches, strokes, copies, strict=True)
     ]
-    return Wall(lattice, cells, _repeat(places[is_pattern], strokes[is_pattern]))
+    confidences = ((np.array(likeness) - 0.4) / 0.45).clip(0, 1) * painted
+    # One faint joint around a cell is forgiven.
+    confidences *= np.minimum(np.sort(shares, axis=1)[:, 1] / _FAINT_JOINT, jointed / _CLEAR_JOINTS).clip(0, 1)
+    stray = _is_stray(copies, jointed, painted > _ORNAMENTED)
+    # Joints that run through a design show that it is several tiles, or parts of them.
+    confidences[crossed > _CROSSED * jointed] *= _FAULTY
+    confidences = np.minimum(confidences, np.where(departs | blurred | stray, _FAULTY, 1))
+    is_pattern = (copies > 1) & ~stray
+    merits = confidences * focus * np.array([quads.sides(outline).min() for outline in outlines])
+    facts = (column.tolist() for column in (is_pattern, is_pattern & ~departs, confidences, merits))
+    cells = list(map(Cell, map(tuple, places.tolist()), outlines, matches, *facts))
+    return Wall(lattice, cells, _repeat(places[is_pattern], strokes[is_pattern]), _cell_ratio(lattice, picture))
+
+
+def _on_their_joints(lattice: Lattice, joints: Joints | None, places: Places) -> tuple[Places, Array, Array]:
+    """The best enclosed of these cells, with the share of each edge that is a joint, and their outlines."""
+    shares, offsets = np.ones((len(places), 4)), np.zeros((len(places), 4))
+    if joints:
+        shares, offsets = cell_edges(lattice, joints, places, 1.4 * STRAY)
+    kept = np.sort(np.lexsort((np.abs(places).max(axis=1), -enclosure(shares)))[:_MOST_CELLS])
+    corners = places[:, None] + quads.rectangle(1, 1) + offsets[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
+    return places[kept], shares[kept], lattice.to_photo(corners[kept])
+
+
+def _is_stray(copies: NDArray[np.intp], jointed: Array, ornamented: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """Beside a wall's main design, a rare or loosely jointed one is mostly a frieze, a window or another surface."""
+    main = np.argmax(copies * jointed * ornamented)
+    return np.asarray((copies < 0.1 * copies[main]) | (jointed < 0.55 * jointed[main]))
+
+
+def _cell_ratio(lattice: Lattice, picture: Picture) -> float:
+    """A lattice's perspective is exact, but the lens is a guess. So it is taken for square unless it is far from it."""
+    ratio = true_shape(lattice.outline((0, 0)), (picture.shape[1], picture.shape[0]))[0]
+    return 1.0 if 1 / _OBLONG < ratio < _OBLONG else ratio
 
 
 def _painted(strokes: Field) -> float:
     """1 for ornament all over the cell; less where it is plain, only banded, or half covered by something else."""
-    inner = strokes[RIM:-RIM, RIM:-RIM]
-    inner = inner - inner.mean(axis=0) - inner.mean(axis=1, keepdims=True) + inner.mean(axis=(0, 1))
+    inner = designs.unbanded(strokes)
     halves = [half.std() for turned in (inner, inner.swapaxes(0, 1)) for half in np.split(turned, 2)]
-    return float(min(1, inner.std() / 1.1) ** 2 * np.clip((min(halves) / (max(halves) + 1e-3) - 0.25) / 0.3, 0, 1))
+    evenness, unbanded = min(halves) / (max(halves) + 1e-3), inner.std() / (strokes[RIM:-RIM, RIM:-RIM].std() + 1e-3)
+    return float(np.clip([(inner.std() / 1.1) ** 2, (evenness - 0.25) / 0.3, (unbanded - 0.25) / 0.25], 0, 1).prod())
 
 
-def _jointed(shares: Array, numbers: NDArray[np.intp]) -> Array:
-    """1 where joints enclose a cell and the others of its design. One faint joint is forgiven."""
-    own = np.sort(shares, axis=1)[:, 1]
-    of_design = np.array([np.median(enclosure(shares[numbers == number])) for number in range(numbers.max() + 1)])
-    return np.asarray(np.minimum((own / 0.16).clip(0, 1), (of_design[numbers] / 0.4).clip(0, 1)))
-
-
-def _departs(copies: Field) -> NDArray[np.bool_]:
-    """Which copies of a design have a patch that the others lack, such as a rail, glare or a hole."""
+def _in_colour(copies: Field) -> NDArray[np.bool_]:
+    """Which copies of a design have a patch of another colour, such as a rail or glare."""
     inner = copies[:, RIM:-RIM, RIM:-RIM]
     vote = np.median(inner, axis=0)
     # Light scales all of a cell alike.
@@ -103,6 +134,19 @@ def _departs(copies: Field) -> NDArray[np.bool_]:
     apart -= np.median(apart, axis=(1, 2), keepdims=True) * np.array([1, 0.5, 0.5], np.float32)
     worst = np.array([np.linalg.norm(cv2.GaussianBlur(own, (0, 0), 2) * (1, 2, 2), axis=2).max() for own in apart])
     return np.asarray(worst > max(_USUAL_DEPARTURE * np.median(worst), 12))
+
+
+def _in_strokes(copies: Field) -> NDArray[np.bool_]:
+    """Which copies of a design have a patch without its strokes, such as a hole."""
+    inner = copies[:, RIM:-RIM, RIM:-RIM]
+    vote, worst = np.median(inner, axis=0), []
+    floor = 0.25 * np.square(vote).sum(axis=2).mean()
+    for own in inner:
+        apart, both = (
+            cv2.GaussianBlur(squares.sum(axis=2), (0, 0), 2.5) for squares in ((own - vote) ** 2, own**2 + vote**2)
+        )
+        worst.append((apart / (both + floor)).max())
+    return np.asarray(np.array(worst) > max(np.median(worst) + 0.3, 0.45))
 
 
 def _repeat(places: Places, strokes: Field) -> tuple[int, int] | None:

@@ -10,13 +10,14 @@ from numpy.typing import NDArray
 
 from azulejo.collection.align import Photo
 from azulejo.collection.finding.found import CONFIDENT, DOUBTFUL, Found
-from azulejo.walls.lines import unbroken
 from azulejo.collection.finding.objects import find_objects, is_blank, ornament, stand_alone
 from azulejo.collection.finding.sight import Impression, Sight
-from azulejo.collection.finding.wall import wall_cells
+from azulejo.collection.finding.wall import cells_of
 from azulejo.files.png import Picture
 from azulejo.geometry import quads, warp
 from azulejo.geometry.shape import aspect
+from azulejo.walls.search import WALL_SIDE, find_lattice
+from azulejo.walls.wall import wall_on
 
 _WORKING_SIDE = 900
 _MIN_SIDE = 48
@@ -38,23 +39,31 @@ def find_in(photo: Photo, sight: Sight) -> list[Found]:
     return _found_at(photo.size, partial(photo.cut, quads.rectangle(*photo.size)), sight)
 
 
-def find_in_picture(picture: Picture, sight: Sight) -> list[Found]:
+def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
+    """The same for a photo in memory."""
     return _found_at((picture.shape[1], picture.shape[0]), partial(warp.resize, picture), sight)
 
 
 def _found_at(full: tuple[int, int], reduced: Callable[[tuple[int, int]], Picture], sight: Sight) -> list[Found]:
-    scale = min(1, _WORKING_SIDE / max(full))
-    size = max(1, round(full[0] * scale)), max(1, round(full[1] * scale))
-    return [replace(one, quad=np.clip(one.quad * full / size, 0, full)) for one in find_tiles(reduced(size), sight)]
+    size, finer = warp.within(full, _WORKING_SIDE), warp.within(full, WALL_SIDE)
+
+    def cells() -> list[Found]:
+        fit = find_lattice(picture := reduced(finer))
+        found = cells_of(wall_on(picture, fit.lattice, fit.joints), np.divide(full, finer)) if fit else []
+        return [replace(one, quad=one.quad * size / full) for one in found]
+
+    return [
+        replace(one, quad=np.clip(one.quad * full / size, 0, full)) for one in _found_in(reduced(size), sight, cells)
+    ]
 
 
-def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
+def _found_in(picture: Picture, sight: Sight, wall_cells: Callable[[], list[Found]]) -> list[Found]:
     frame = quads.rectangle(*picture.shape[1::-1])
     if min(picture.shape[:2]) < _MIN_SIDE or is_blank(picture):
         return [Found(frame, 0.0, "whole")]
     photo = sight(picture)
     judged = partial(_judged, picture, photo, sight)
-    cells = wall_cells(picture) if (photo.patches > _GLAZE).mean() > 0.02 else []
+    cells = wall_cells() if (photo.patches > _GLAZE).mean() > 0.02 else []
     sure_cells = [cell for cell in cells if cell.confidence >= CONFIDENT]
     objects = [judged(Found(quad, confidence, "object")) for quad, confidence in find_objects(picture)[:_OBJECTS]]
     tiles = [one for one in objects if one.confidence >= CONFIDENT]
@@ -63,10 +72,13 @@ def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
     cropped = _is_square(frame) and not (tiles and stand_alone(picture, [one.quad for one in tiles]))
     tiles = [] if cropped or _left_over(glaze, tiles) > _LEFT_OVER else tiles
     single = Found(frame, 1, "whole") if cropped else max(tiles, key=lambda one: quads.area(one.quad), default=None)
-    if _is_wall(sure_cells, len(cells), photo) and not (single and _is_one_tile(picture, single, sure_cells)):
-        wall = judged(Found(quads.box_around(np.concatenate([cell.quad for cell in sure_cells])), 1, "wall"))
-        if wall.confidence >= CONFIDENT:
-            return [replace(cell, motif="pattern") for cell in cells]
+    if _is_wall(sure_cells, len(cells), photo) and not (single and _is_one_tile(single, sure_cells)):
+        # From afar a wall is a mere texture to the encoder, so it may also judge the best cell with its neighbours.
+        best = sure_cells[0].quad
+        nearby = quads.box_around(np.clip(best + 2 * (best - best.mean(axis=0)), 0, frame[2]))
+        views = (quads.box_around(np.concatenate([cell.quad for cell in sure_cells])), nearby)
+        if any(judged(Found(view, 1, "wall")).confidence >= CONFIDENT for view in views):
+            return cells
     if tiles:
         return sorted(objects, key=lambda one: -one.confidence)
     whole = judged(Found(frame if cropped else _extent(glaze, frame), 1, "whole"))
@@ -74,15 +86,15 @@ def find_tiles(picture: Picture, sight: Sight) -> list[Found]:
     unsure = (
         cells[:_DOUBTFUL_CELLS] if whole.motif == "pattern" and whole.confidence >= DOUBTFUL and not cropped else []
     )
-    return [whole, *(replace(cell, confidence=min(cell.confidence, DOUBTFUL), motif="pattern") for cell in unsure)]
+    return [whole, *(replace(cell, confidence=min(cell.confidence, DOUBTFUL)) for cell in unsure)]
 
 
 def _judged(picture: Picture, photo: Impression, sight: Sight, found: Found) -> Found:
     """With its motif, and no more confidence than the encoder has in it."""
     frame = quads.rectangle(*picture.shape[1::-1])
     seen = photo if np.array_equal(found.quad, frame) else sight(_crop(picture, found.quad))
-    # An outline with no room around it stands out from nothing.
-    if found.kind == "object" and quads.area(found.quad) < 0.8 * quads.area(frame):
+    # Joints vouch for a wall, and so does an outline, unless it has no room around it to stand out from.
+    if found.kind == "wall" or (found.kind == "object" and quads.area(found.quad) < 0.8 * quads.area(frame)):
         margin = seen.likeness - _OUTLINED
     else:
         # The part most like glaze was picked out, which flatters it. So the photo counts too.
@@ -113,14 +125,14 @@ def _is_wall(sure_cells: list[Found], cell_count: int, photo: Impression) -> boo
     return solid or photo.motif == "pattern"
 
 
-def _is_one_tile(picture: Picture, outer: Found, cells: list[Found]) -> bool:
-    """Whether the cells are only the parts of one tile's ornament, with no joints between them."""
+def _is_one_tile(outer: Found, cells: list[Found]) -> bool:
+    """Whether the cells are only the parts of one tile's ornament."""
     outline = outer.quad.astype(np.float32)
     inside = [cell.quad for cell in cells if cv2.pointPolygonTest(outline, cell.quad.mean(0), False) > 0]
     if len(inside) < _MIN_CELLS:
         return True
     filled = sum(map(quads.area, inside)) > 0.65 * quads.area(outer.quad)
-    return len(inside) <= 9 and not (filled and np.quantile(unbroken(picture, inside), 0.3) > 0.5)
+    return len(inside) <= 9 and not filled
 
 
 def _left_over(glaze: NDArray[np.bool_], objects: list[Found]) -> float:

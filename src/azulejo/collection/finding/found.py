@@ -19,3 +19,6 @@ class Found:
     design: int = -1
     # "pattern", "panel" or "sign", where the encoder has looked at it.
     motif: str = "unknown"
+    # Of a wall's cell: whether the lattice is square, and after how many columns and rows the pattern comes again.
+    square: bool = False
+    repeat: tuple[int, int] | None = None

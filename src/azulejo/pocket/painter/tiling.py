@@ -65,6 +65,8 @@ def wall_with_joints(
     fine, tile = _FINE * side, _FINE * np.exp(rng.uniform(np.log(15), np.log(190)))
     # One in eight is paint alone, and one in eight as regular as a picture made on a computer.
     jointed, by_hand = rng.random() > 0.125, rng.uniform(0.2, 1) * (rng.random() > 0.125)
+    # Old tiles are chipped, and lie in wide joints.
+    age = rng.uniform(0.3, 1) * (by_hand > 0 and rng.random() < 0.3)
     skew = np.eye(2) * rng.uniform(0.85, 1.15, 2) + (1 - np.eye(2)) * rng.normal(0, rng.choice([0.01, 0.06]), (2, 2))
     places = (np.dstack(np.indices((fine, fine))[::-1]) @ skew / tile + rng.uniform(8, 16, 2)).astype(np.float32)
     cells = np.floor(places).astype(np.intp) % 32
@@ -77,13 +79,19 @@ def wall_with_joints(
 
     picture = _painted(ornaments, rng, places + of_each_tile(0.015, 2), cells, tile)
     picture *= 1 + of_each_tile(0.05, 1) + of_each_tile(0.015, 3)
-    if rng.random() < 0.3:
+    if not jointed and rng.random() < 0.4:
+        # Stone or plaster.
+        picture[:] = picture.mean(axis=(0, 1)) + rng.uniform(0, 30) * noise(rng.uniform(2, 8))[..., None]
+    if rng.random() < 0.3 + age:
         picture += rng.uniform(0, 14) * noise(rng.uniform(2, 12))[..., None]
     # From the nearest joint, with its sign, in pixels.
     offsets = (places - np.rint(places)) * np.float32(tile)
     if jointed:
-        edges = offsets + tile * (of_each_tile(0.004, 2) + 0.002 * by_hand * noise(tile / 6)[..., None])
-        picture = _grouted(picture, edges, rng, tile, 1 + 0.35 * by_hand * (noise(tile) + noise(tile / 5)))
+        wavering = 0.002 * by_hand * noise(tile / 6) + 0.005 * age * noise(tile / 4)
+        edges = offsets + tile * (of_each_tile(0.004 + 0.012 * age, 2) + wavering[..., None])
+        width = max(0.5, tile * (np.exp(rng.uniform(np.log(0.002), np.log(0.035))) + 0.03 * age))
+        unevenness = 1 + 0.35 * by_hand * (noise(tile) + noise(tile / 5))
+        picture = _grouted(picture, edges, rng, tile, np.float32(width) * unevenness.clip(0.1))
     distances = np.abs(offsets[_FINE // 2 :: _FINE, _FINE // 2 :: _FINE] - 0.5) / _FINE + (0 if jointed else side)
     return _photographed(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA), rng), distances
 
@@ -108,9 +116,8 @@ def _painted(
     return np.choose(chosen[..., None], layers).astype(np.float32)
 
 
-def _grouted(picture: Field, edges: Field, rng: np.random.Generator, tile: float, unevenness: Field) -> Field:
-    """With grout where `edges` is near 0, and light and shade on the tiles' rounded rims."""
-    half = np.float32(max(0.5, tile * np.exp(rng.uniform(np.log(0.002), np.log(0.035))))) * unevenness.clip(0.1)
+def _grouted(picture: Field, edges: Field, rng: np.random.Generator, tile: float, half: Field) -> Field:
+    """With grout where `edges` is within `half` a joint's width of 0, and light and shade on the tiles' rims."""
     rounding, rim = tile * rng.uniform(0, 0.06) * rng.integers(2), max(1.0, tile * rng.uniform(0.003, 0.02))
     beyond = np.abs(edges) - half[..., None]
     depth = rounding - np.linalg.norm((rounding - beyond).clip(0), axis=2) + (beyond.min(2) - rounding).clip(0)
@@ -121,7 +128,8 @@ def _grouted(picture: Field, edges: Field, rng: np.random.Generator, tile: float
     slopes = np.sign(edges) * np.exp(-beyond.clip(0) / rim)
     picture *= (1 + slopes @ rng.normal(0, 0.15, 2) * (rng.random() < 0.6))[..., None]
     grout = rng.uniform(15, 245) * (1 + rng.uniform(0, 0.2) * np.array([1, 0, -1.5]))
-    grout = grout * (1 + (unevenness.T - 1) * rng.uniform(0, 1))[..., None]
+    shadows = (edges / half[..., None] * (beyond < 0)) @ rng.normal(0, 0.25, 2)
+    grout = grout * (1 + (half.T / half.mean() - 1) * rng.uniform(0, 0.7) + shadows)[..., None]
     cover = (0.5 - depth).clip(0, 1) * rng.choice([1, rng.uniform(0.25, 1)])
     return np.asarray(picture + (grout - picture) * cover[..., None], np.float32)
 

@@ -14,7 +14,9 @@ def brush(drawing: NDArray[np.uint8], ground: NDArray[np.float64], rng: np.rando
     tremor = height * rng.uniform(0, 0.004)
     xs, ys = (axis + tremor * smooth_noise(rng, height, width, 8) for axis in grid)
     picture = cv2.remap(drawing, xs, ys, cv2.INTER_LINEAR, borderMode=cv2.BORDER_REFLECT).astype(np.float32)
-    pigment = 1 + rng.uniform(0.02, 0.12) * (smooth_noise(rng, height, width, 10) + smooth_noise(rng, height, width, 48))
+    pigment = 1 + rng.uniform(0.02, 0.12) * (
+        smooth_noise(rng, height, width, 10) + smooth_noise(rng, height, width, 48)
+    )
     glaze = ground.astype(np.float32)
     return glaze + (picture - glaze) * pigment[..., None]
 

@@ -1,22 +1,21 @@
 // What the keys and buttons do to the sheet.
 
-import { changeOf, edit, isUsed, redo, sheet, sideOf, tell, undo } from "./sheet.js";
+import { doubleCells, halveCells } from "./grid.js";
+import { changeOf, edit, isUsed, redo, sheet, sideOf, taking, tell, undo } from "./sheet.js";
 import { fit, stage, zoom } from "./stage.js";
-import { byId, goTo, rowsHere, selection, show, view } from "./view.js";
+import { byId, goTo, rowsHere, selection, show, view, wallHere } from "./view.js";
 
 const HELD = ["validation", "test", "reference"];
 const OF_THE_PHOTO = ["domain", "credit", "license", "source"];
 // `was` holds the role of a tile that is set aside, where that is not the usual one.
-const accepted = (row) => (isUsed(row) ? row.role : HELD.includes(row.was) ? row.was : sideOf(row));
+const inUse = (row) => (isUsed(row) ? row.role : HELD.includes(row.was) ? row.was : sideOf(row));
+// A wall's spare copies come into use only when they are selected.
+const accepted = (row) => (row.role === "spare" || (row.role === "dropped" && row.was === "spare") ? "spare" : inUse(row));
 const dropped = () => "dropped";
 const ofDesigns = (rows) => {
   const designs = new Set(rows.map((row) => row.design));
   return [...sheet.rows.values()].filter((row) => designs.has(row.design));
 };
-
-function taking(row, role) {
-  return isUsed(row) && !isUsed({ role }) && (row.was || row.role !== "train") ? { role, was: row.role } : { role };
-}
 
 function decide(rows, roleFor) {
   edit(rows.map((row) => changeOf(row, { ...taking(row, roleFor(row)), reviewed: "yes" })));
@@ -70,17 +69,15 @@ function chosen() {
   return rows;
 }
 
-const wall = () => rowsHere().filter((row) => row.found === "wall");
-
 export const actions = {
   keep() {
     decide(rowsHere(), (row) => (row.role !== "review" ? row.role : row.found === "drawn" ? accepted(row) : "dropped"));
     step(1);
   },
-  accept: () => decideHere(accepted),
+  accept: () => decideHere(view.selected.size ? inUse : accepted),
   drop: () => decideHere(dropped),
-  acceptWall: () => decide(wall(), accepted),
-  dropWall: () => decide(wall(), dropped),
+  acceptWall: () => decide(wallHere(), accepted),
+  dropWall: () => decide(wallHere(), dropped),
   acceptDesign: () => decide(ofDesigns(chosen()), accepted),
   dropDesign: () => decide(ofDesigns(chosen()), dropped),
   train: () => setRole(chosen(), "train"),
@@ -95,8 +92,16 @@ export const actions = {
   none: () => show(view.mode === "select" ? { selected: new Set() } : { mode: "select" }),
   draw: () => view.image && show({ mode: view.mode === "draw" ? "select" : "draw" }),
   whole: () => view.image && addTile("whole"),
+  grid() {
+    if (wallHere().length) show({ selected: new Set(), mode: view.mode === "grid" ? "select" : "grid" });
+    else tell("No wall was found in this photo.");
+  },
+  halve: halveCells,
+  double: doubleCells,
   paint() {
-    const [row] = chosen();
+    // A wall has one mask, which any of its cells that is in use can carry.
+    const cells = view.selected.size ? [] : wallHere().filter(isUsed);
+    const [row] = cells.length ? [cells.find((one) => one.mask) ?? cells[0]] : chosen();
     if (row) show({ image: row.image, selected: new Set([row.id]), mode: view.mode === "paint" ? "select" : "paint" });
   },
   erase: () => byId("erase").click(),

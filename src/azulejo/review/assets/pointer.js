@@ -1,6 +1,8 @@
 // What the pointer does on the photo: select, move, pan, draw and paint.
 
 import { addTile } from "./actions.js";
+import { movingGrid } from "./grid.js";
+import { isConvex, strays } from "./perspective.js";
 import { changeOf, edit, events, request, sheet, tell } from "./sheet.js";
 import { cornersOf, cornersText, frame, magnify, pixel, pointOf, preview, stage, svg, zoom } from "./stage.js";
 import { byId, choose, rowsHere, selection, show, view } from "./view.js";
@@ -27,23 +29,17 @@ function moving(row, start, corner) {
   };
   return {
     move(point) {
-      preview(row.id, moved(point));
+      preview(new Map([[row.id, moved(point)]]), moved(point));
       if (corner !== undefined) magnify(new DOMPoint(...moved(point)[corner]));
     },
     drop: (point) => reshape(row, moved(point)),
   };
 }
 
-function isConvex(corners) {
-  const turns = corners.map(([x, y], at) => {
-    const [next, last] = [corners[(at + 1) % 4], corners[(at + 3) % 4]];
-    return Math.sign((next[0] - x) * (last[1] - y) - (next[1] - y) * (last[0] - x));
-  });
-  return new Set(turns).size === 1 && turns[0] !== 0;
-}
-
 function reshape(row, corners) {
-  if (isConvex(corners)) edit([changeOf(row, { corners: cornersText(corners) })]);
+  // A cell that is made into something else leaves its wall.
+  const notes = row.found === "wall" && strays(cornersOf(row), corners) > 0.25 ? { found: "drawn", cell: "", repeat: "" } : {};
+  if (isConvex(corners)) edit([changeOf(row, { corners: cornersText(corners), ...notes })]);
   else tell("That would fold the outline, so it stays as it was.");
   show({});
 }
@@ -95,6 +91,7 @@ function gestureOf(event) {
   if (event.button) return panning(start);
   if (view.mode === "draw") return drawing(start);
   if (view.mode === "paint") return brushing(start);
+  if (view.mode === "grid") return movingGrid(pair(start), corner && Number(corner));
   if (corner) return moving(selection()[0], start, Number(corner));
   const adding = event.shiftKey || event.ctrlKey || event.metaKey;
   const click = () => (row ? choose(row, adding) : show({ selected: new Set() }));

@@ -1,23 +1,25 @@
 // Puts the page together, and gives the keys their actions.
 
 import { actions } from "./actions.js";
+import { renderGrid } from "./grid.js";
 import { renderInspector } from "./inspector.js";
 import { renderPhotos } from "./photos.js";
 import { isDragging } from "./pointer.js";
 import { events, follow, history, roleOf, sheet } from "./sheet.js";
 import { renderStage } from "./stage.js";
-import { byId, plural, rowsHere, selection, showCrops, view } from "./view.js";
+import { byId, plural, rowsHere, selection, showCrops, view, wallHere } from "./view.js";
 
 const KEYS = {
   enter: "keep", a: "accept", d: "drop", delete: "drop", w: "acceptWall", "shift+w": "dropWall", g: "acceptDesign", "shift+g": "dropDesign",
   1: "train", 2: "validation", 3: "test", 4: "reference",
   arrowup: "previous", arrowdown: "next", arrowleft: "previousTile", arrowright: "nextTile", "ctrl+a": "all", escape: "none",
-  n: "draw", f: "whole", m: "paint", e: "erase", l: "loupe", "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit",
+  r: "grid", h: "halve", "shift+h": "double", n: "draw", f: "whole", m: "paint", e: "erase", l: "loupe", "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit",
   "ctrl+z": "undo", "ctrl+shift+z": "redo", "ctrl+y": "redo", "?": "help",
 };
 const HINTS = {
   select: "Dashed outlines take no part. Drag a selected one, or its corners.",
   draw: "Drag a rectangle, or click four corners in turn. A accepts the new tile.",
+  grid: "Drag the grid to shift it, or drag its four corners onto the joints. Esc ends it.",
   paint: "Paint over the losses. Esc ends it.",
 };
 const button = (name) => document.querySelector(`[data-act=${name}]`);
@@ -30,7 +32,8 @@ function renderStatus() {
 function render() {
   renderPhotos();
   if (view.mode === "paint" && selection().length !== 1) view.mode = "select";
-  if (!isDragging()) renderStage();
+  if (view.mode === "grid" && !wallHere().length) view.mode = "select";
+  if (!isDragging()) (renderStage(), renderGrid());
   showCrops(byId("tiles"), rowsHere());
   renderInspector();
   renderStatus();
@@ -38,9 +41,10 @@ function render() {
   const reviewed = [...sheet.photos.values()].filter((rows) => rows.every((row) => row.reviewed)).length;
   byId("counts").textContent = [`${reviewed} of ${plural(sheet.photos.size, "photo")} reviewed`, ...counts].join(" · ");
   byId("hint").textContent = view.image ? `${view.image.split("/").pop()} · ${HINTS[view.mode]}` : "No photo is listed.";
+  [button("grid").hidden, byId("cells").hidden] = [!wallHere().length, view.mode !== "grid"];
   byId("brush").hidden = view.mode !== "paint";
   for (const scope of document.querySelectorAll(".scope")) scope.textContent = view.selected.size ? plural(view.selected.size, "tile") : "photo";
-  for (const mode of ["draw", "paint"]) button(mode).ariaPressed = String(view.mode === mode);
+  for (const mode of ["draw", "paint", "grid"]) button(mode).ariaPressed = String(view.mode === mode);
 }
 
 function act(name) {
@@ -55,7 +59,7 @@ document.addEventListener("keydown", (event) => {
   const shift = event.shiftKey && /^[a-z]$/i.test(event.key);
   const name = KEYS[`${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${shift ? "shift+" : ""}${event.key.toLowerCase()}`];
   // A key that is held down must not decide photos unseen.
-  if (!name || (event.repeat && ["keep", "accept", "drop", "whole"].includes(name))) return;
+  if (!name || (event.repeat && ["keep", "accept", "drop", "whole", "halve", "double"].includes(name))) return;
   event.preventDefault();
   act(name);
 });

@@ -2,7 +2,7 @@
 
 export const sheet = { rows: new Map(), photos: new Map(), sides: new Map(), problems: { list: [], done: false }, state: "Loading" };
 export const events = new EventTarget();
-export const isUsed = (row) => row.role !== "review" && row.role !== "dropped";
+export const isUsed = (row) => !["review", "spare", "dropped"].includes(row.role);
 export const history = { done: [], undone: [] };
 
 const SIDES = ["train", "validation", "test"];
@@ -32,6 +32,12 @@ export function changeOf(row, cells) {
   const names = Object.keys(cells).filter((name) => (row[name] ?? "") !== cells[name]);
   const pick = (source) => Object.fromEntries(names.map((name) => [name, source[name] ?? ""]));
   return names.length ? { id: row.id, before: pick(row), after: pick(cells) } : null;
+}
+
+// The cells of a row that takes this role. One that is set aside remembers the role that it had.
+export function taking(row, role) {
+  if (row.role === "spare" && role === "dropped") return { role, was: row.was || "spare" };
+  return isUsed(row) && !isUsed({ role }) && (row.was || row.role !== "train") ? { role, was: row.role } : { role };
 }
 
 export function edit(changes) {

@@ -77,17 +77,20 @@ export function renderStage() {
   outlines.sort((one, other) => area(other.corners) - area(one.corners));
   fill(byId("outlines"), outlines, () => outlines.map((one) => shape("polygon", { points: one.corners.join(" "), class: one.kind, "data-id": one.id })));
   const only = selection().length === 1 ? rows.find((row) => view.selected.has(row.id)) : null;
-  const corners = only && view.mode === "select" ? cornersOf(only) : [];
-  fill(byId("handles"), corners, () => corners.map(([cx, cy], at) => shape("circle", { cx, cy, r: HANDLE_PX * pixel(), "data-corner": at })));
+  if (view.mode !== "grid") showHandles(only && view.mode === "select" ? cornersOf(only) : []);
   const mask = (only ?? rows.find((row) => row.mask))?.mask;
   byId("mask").style.display = mask ? "" : "none";
   if (mask) byId("mask").setAttribute("href", address("mask", { file: mask }));
 }
 
-// While a drag lasts; the sheet hears of it at the end.
-export function preview(id, corners) {
-  [...byId("outlines").children].find((one) => one.dataset.id === id)?.setAttribute("points", corners.join(" "));
-  [...byId("handles").children].forEach((handle, at) => ["cx", "cy"].forEach((name, axis) => handle.setAttribute(name, corners[at][axis])));
+export function showHandles(corners) {
+  fill(byId("handles"), corners, () => corners.map(([cx, cy], at) => shape("circle", { cx, cy, r: HANDLE_PX * pixel(), "data-corner": at })));
+}
+
+// While a drag lasts; the sheet hears of it at the end. `outlines` maps ids to corners.
+export function preview(outlines, handles) {
+  for (const one of byId("outlines").children) if (outlines.has(one.dataset.id)) one.setAttribute("points", outlines.get(one.dataset.id).join(" "));
+  [...byId("handles").children].forEach((handle, at) => ["cx", "cy"].forEach((name, axis) => handle.setAttribute(name, handles[at][axis])));
   for (const layer of ["outlines", "handles"]) delete byId(layer).dataset.key;
 }
 

@@ -5,6 +5,7 @@ import { address, events, roleOf, sheet } from "./sheet.js";
 export const view = { image: "", selected: new Set(), mode: "select", listed: [] };
 export const byId = (id) => document.getElementById(id);
 export const rowsHere = () => sheet.photos.get(view.image) ?? [];
+export const wallHere = () => rowsHere().filter((row) => row.found === "wall");
 export const selection = () => [...view.selected].map((id) => sheet.rows.get(id)).filter(Boolean);
 export const plural = (count, word) => `${count.toLocaleString("en")} ${word}${count === 1 ? "" : "s"}`;
 
@@ -29,7 +30,8 @@ export function element(name, properties, ...children) {
 }
 
 export function cropAddress(row, side) {
-  return address("crop", { file: row.image, corners: row.corners, symmetry: row.symmetry ?? "", laying: row.laying ?? "", side });
+  const cells = ["corners", "symmetry", "laying", "cell"].map((name) => [name, row[name] ?? ""]);
+  return address("crop", { file: row.image, ...Object.fromEntries(cells), side });
 }
 
 // Leaves the children alone unless `key` is new, so that a click or a scroll outlives a save.

@@ -121,6 +121,8 @@ class Step:
     run: Callable[..., Done]
     # All that decides a job's result, with users' files named by their hash.
     settings: type[Strict] = Strict
+    # Those of the settings that only repeat what others say, and are left out of a job's key.
+    unkeyed: tuple[str, ...] = ()
     takes_gpu: bool = False
     # A job asks for 1 GB or, with a model, for the config's figure under this key of `compute`; and for these MB more.
     memory_mb: int = 0

@@ -11,7 +11,7 @@ from azulejo.files.png import read_png
 from azulejo.files.weights import NETWORK
 from azulejo.steps.contract import Done, Step, Workspace
 from azulejo.steps.tile import read_tiles
-from azulejo.steps.training import Save, Tiles, TrainingRun, WeightsTraining, foresee
+from azulejo.steps.training import Save, Tiles, TrainingRun, WeightsTraining, designs_of, foresee
 from azulejo.strict import Strict
 
 _NAMED_TILES = 5
@@ -27,6 +27,8 @@ class NetworkExample(Strict):
 
 class NetworkTraining(WeightsTraining):
     kind = NETWORK
+    # Its name in the config.
+    network: str
     training: FineTuning
     examples: dict[str, NetworkExample]
     # In pixels. It follows from the size of the tiles, whose pictures are in the store's key.
@@ -35,15 +37,17 @@ class NetworkTraining(WeightsTraining):
     @property
     def load(self) -> int:
         """Its work at most, in tiles seen."""
-        designs = {example.design for example in self.examples.values()}
-        return (self.until or self.training.steps_for(len(designs), self.side)) * self.training.tiles_per_step
+        return (self.until or self._steps_for(self.examples)) * self.training.tiles_per_step
 
     def usable(self, tiles: Tiles) -> dict[str, Any]:
         found = super().usable(tiles)
         return {name: found[name] for name in found if not why_not_served(tiles[name].group, tiles[name].size)}
 
     def steps_on(self, tiles: Tiles) -> int:
-        return self.training.steps_for(len({example.design for example in self.usable(tiles).values()}), self.side)
+        return self._steps_for(self.usable(tiles))
+
+    def _steps_for(self, examples: dict[str, NetworkExample]) -> int:
+        return self.training.steps_for(len(designs_of(examples)), self.side)
 
 
 def run(settings: NetworkTraining, work: Workspace, tiles: list[Path]) -> Done:
@@ -61,6 +65,7 @@ STEP = Step(
     "train_network",
     run,
     NetworkTraining,
+    unkeyed=("network",),
     takes_gpu=True,
     model_memory="model_memory_mb",
     seconds_per_unit=0.016,
@@ -71,7 +76,7 @@ STEP = Step(
 
 def _left_out(settings: NetworkTraining, training: TrainingRun) -> list[str]:
     """A sentence on the training tiles that the network cannot learn from, if there are any."""
-    network, tiles = f"The network '{settings.folder.split('/')[1]}'", training.tiles
+    network, tiles = f"The network '{settings.network}'", training.tiles
     if not training.examples:
         return [
             f"{network} is not fine-tuned, as no training tile is square with central or diagonal symmetry. It draws"

@@ -27,6 +27,11 @@ Save = Callable[[Path, dict[str, Any]], object]
 KIND = "adapters"
 
 
+def designs_of(examples: Mapping[str, Any]) -> list[str]:
+    """The designs that these training examples show, each once."""
+    return sorted({example.design for example in examples.values()})
+
+
 class WeightsTraining(Strict):
     kind: ClassVar[WeightsKind]
     folder: str
@@ -92,7 +97,7 @@ class TrainingRun:
     def __init__(self, settings: WeightsTraining, work: Workspace, tiles: Tiles) -> None:
         self.settings, self.work, self.tiles = settings, work, tiles
         self.examples, self.steps = settings.usable(tiles), settings.steps_on(tiles)
-        self.designs = sorted({example.design for example in self.examples.values()})
+        self.designs = designs_of(self.examples)
         self.keys = TrainingKeys(settings, tiles, work.model_identities, work.code, work.store)
         self.key = self.keys.at(settings.until)
         self.steps_to_keep = [] if settings.until else kept_steps(self.steps)

@@ -136,6 +136,7 @@ class Adapters:
 
     def _network_training(self, name: str, network: Network, run: int, models: dict[str, Model]) -> NetworkTraining:
         return NetworkTraining(
+            network=name,
             folder=NETWORK.folder(name, run),
             training=network.training.model_copy(update={"seed": network.training.seed + run}),
             half_precision=self.config.compute.half_precision,

@@ -95,7 +95,8 @@ class Job:
     def key(self) -> str:
         """The adapter counts by its identity among the settings, so that pinning it changes no key."""
         needs = {role: [job.key for job in jobs] for role, jobs in self._keyed_needs.items()}
-        return digest.of_data([self.plain_settings, self.code, needs])
+        settings = {name: value for name, value in self.plain_settings.items() if name not in self.step.unkeyed}
+        return digest.of_data([settings, self.code, needs])
 
     @property
     def _keyed_needs(self) -> dict[str, list["Job"]]:

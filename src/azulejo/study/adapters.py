@@ -1,6 +1,7 @@
 """The LoRAs and the symmetric networks of a study: trained here, or pinned to a file."""
 
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -31,7 +32,7 @@ class Adapters:
         self.config, self.tiles, self.sources, self.pins = config, tiles, sources, pins
         self.entries: dict[str, Lora | Network] = {**config.loras, **config.networks}
         self.planned: dict[str, list[Adapter]] = {}
-        self.checkpoints: dict[tuple[str, int], list[Adapter]] = {}
+        self.checkpoint = cache(self._checkpoint)
 
     def runs(self, name: str, lora: Lora | None = None) -> list[Adapter]:
         """One adapter for each training run; `lora` describes one that the config does not list."""
@@ -46,11 +47,7 @@ class Adapters:
 
     def at(self, name: str, step: int | None) -> list[Adapter]:
         """The same after this step of training, or else at its end."""
-        if step is None:
-            return self.runs(name)
-        if (name, step) not in self.checkpoints:
-            self.checkpoints[name, step] = [self._checkpoint(whole, step) for whole in self.runs(name)]
-        return self.checkpoints[name, step]
+        return [self.checkpoint(whole, step) if step else whole for whole in self.runs(name)]
 
     def validation(self, name: str, training: Job) -> Job:
         config, entry = self.config, self.entries[name]

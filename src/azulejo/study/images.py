@@ -39,6 +39,8 @@ class ImageSet:
     strength: float | None
     prompt: str
     adapter: Adapter | None
+    # The numbers of its samples, from 0. A job draws a slice of them.
+    samples: range
     # Whether its reference joins the marked ones with a few seeds.
     joined: bool = False
     # Whether it is drawn at twice the study's size, for the claim on Deep Shrink alone.
@@ -49,14 +51,6 @@ class ImageSet:
         variant = paths.variant(self.strength, self.prompt, self.adapter.run if self.adapter else 0)
         suffix = "-pool" if self.joined else "-double" if self.doubled else ""
         return f"images/{self.task}/{self.name}/{paths.slug(self.reference.id)}/{variant}{suffix}"
-
-
-@dataclass(frozen=True)
-class _Block:
-    """As many of a set's samples as one job may draw."""
-
-    of: ImageSet
-    samples: range
 
 
 class Images:
@@ -88,7 +82,7 @@ class Images:
             if self.methods.setdefault(name, method).unlabelled() != method.unlabelled():
                 raise InputError(f"the study has a method '{name}' already, with other settings; choose another name")
         return [
-            ImageSet(task, name, method, reference, strength, prompt, adapter)
+            ImageSet(task, name, method, reference, strength, prompt, adapter, range(self.config.samples))
             for strength, prompt in variants
             for name, method in methods.items()
             if task in method.tasks and not method.folder
@@ -99,7 +93,8 @@ class Images:
     def joined_sets(
         self, methods: dict[str, Method], task: Task, variants: Iterable[tuple[float | None, str]]
     ) -> list[ImageSet]:
-        return [replace(images, joined=True) for images in self.sets(methods, self.joining, task, variants)]
+        sets = self.sets(methods, self.joining, task, variants)
+        return [replace(images, joined=True, samples=images.samples[: self.config.pool.samples]) for images in sets]
 
     def doubled_sets(self) -> list[ImageSet]:
         """Of each method with Deep Shrink and the one that differs only by that. A hint has the tile's own size."""
@@ -110,7 +105,7 @@ class Images:
                 paired[name] = method
         references = self.tiles.references[:_DOUBLED_REFERENCES] if config.double_size_samples else []
         sets = self.sets(paired, references, "text2img", config.variants("text2img")[:1])
-        return [replace(images, doubled=True) for images in sets]
+        return [replace(images, doubled=True, samples=images.samples[: config.double_size_samples]) for images in sets]
 
     def for_study(self, sets: list[ImageSet]) -> tuple[list[Job], list[Measurement]]:
         """The jobs that make the methods' images, and the measurements of those and of the controls."""
@@ -129,23 +124,22 @@ class Images:
         """Sets share a job if they take the same weights, whatever their method, task and reference."""
         by_weights, makers, most = defaultdict(list), [], self.config.seeds_per_job
         for images in {images.folder: images for images in sets}.values():
-            adapter, samples = images.adapter, self._count(images)
+            adapter = images.adapter
             weights = adapter and (adapter.run, adapter.identity, images.method.lora_scale)
             name = f"{adapter.kind.noun.lower()}-{adapter.name}" if adapter else "backbone"
-            for first in range(0, samples, most):
-                block = _Block(images, range(first, min(first + most, samples)))
+            for first in images.samples[::most]:
+                block = replace(images, samples=images.samples[first : first + most])
                 by_weights[name].append(Part(f"{images.folder}/{first}", block, self._load(block), (weights, first)))
         for name, parts in sorted(by_weights.items()):
-            for job, blocks in self.packer.pack(generate.STEP, f"{folder}/{name}", parts, self._generation):
-                drawn = [block.of for block in blocks]
+            for job, drawn in self.packer.pack(generate.STEP, f"{folder}/{name}", parts, self._generation):
                 joined = [images.folder for images in drawn if images.joined]
                 makers.append(Maker(job, [images.reference for images in drawn], joined))
                 for images in drawn:
                     self.generated_by.setdefault(images.folder, []).append(job)
         return makers
 
-    def _generation(self, name: str, blocks: list[_Block]) -> Job:
-        first, sets, lora = blocks[0].of, list(map(self._sample_set, blocks)), None
+    def _generation(self, name: str, blocks: list[ImageSet]) -> Job:
+        first, sets, lora = blocks[0], list(map(self._sample_set, blocks)), None
         if adapter := first.adapter:
             lora = ScaledWeights(**adapter.in_use(), name=adapter.name, run=adapter.run, scale=first.method.lora_scale)
         hints = [control.hint for images in sets for control in images.guides.control]
@@ -162,7 +156,7 @@ class Images:
             generate.STEP,
             name,
             settings,
-            {"tiles": list(dict.fromkeys(self._alignment(block.of) for block in blocks))},
+            {"tiles": list(dict.fromkeys(map(self._alignment, blocks)))},
             models=models,
             adapter=adapter,
             files=[images.image(seed) for images in sets for seed in images.seeds],
@@ -184,18 +178,12 @@ class Images:
     def _alignment(self, images: ImageSet) -> Job:
         return self.tiles.job_of[images.reference.id] if images.joined else self.tiles.separate_job(images.reference)
 
-    def _load(self, block: _Block) -> int:
-        cost = self.config.sampling_of(block.of.method).cost_at(block.of.strength)
-        return len(block.samples) * cost * (4 if block.of.doubled else 1)
+    def _load(self, images: ImageSet) -> int:
+        cost = self.config.sampling_of(images.method).cost_at(images.strength)
+        return len(images.samples) * cost * (4 if images.doubled else 1)
 
-    def _count(self, images: ImageSet) -> int:
-        config = self.config
-        if images.doubled:
-            return min(config.samples, config.double_size_samples)
-        return min(config.samples, config.pool.samples) if images.joined else config.samples
-
-    def _sample_set(self, block: _Block) -> SampleSet:
-        images, row, method = block.of, block.of.reference, block.of.method
+    def _sample_set(self, images: ImageSet) -> SampleSet:
+        row, method = images.reference, images.method
         words = {"caption": caption_of(row), "motif": motif_of(row), "domain": row.domain}
         parts = {"diffusion.structure": method.structure, "diffusion.symmetric.drawing": method.network}
         return SampleSet(
@@ -208,7 +196,7 @@ class Images:
             template=images.prompt,
             words={name: text for name, text in words.items() if f"{{{name}}}" in images.prompt},
             laying=row.laying if method.structure else "",
-            seeds=[self.first_seed(row.id) + sample for sample in block.samples],
+            seeds=[self.first_seed(row.id) + sample for sample in images.samples],
             versions={part: result_version(f"azulejo.{part}") for part, used in parts.items() if used},
             doubled=images.doubled,
         )

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cache
 from typing import Any
 
 from azulejo.collection.row import COLUMNS, Row
@@ -52,19 +51,17 @@ class Measurer:
     def of_images(self, folder: str, makers: list[Maker]) -> dict[Job, Measurement]:
         """By the job that makes them. Makers share measurements, to save loads of the encoder."""
 
-        @cache
-        def shared(name: str, *jobs: Job) -> Measurement:
-            rows = [row for job in jobs for row in by_job[job].references]
+        def shared(name: str, sharing: list[Maker]) -> Measurement:
+            jobs, rows = [maker.job for maker in sharing], [row for maker in sharing for row in maker.references]
             aligned = sorted({need for job in jobs for need in job.needs["tiles"]}, key=lambda job: job.label)
-            joined = sorted({folder for job in jobs for folder in by_job[job].joined})
-            return self._measurement(name, list(jobs), rows, aligned, sum(by_job[job].images for job in jobs), joined)
+            joined = sorted({folder for maker in sharing for folder in maker.joined})
+            return self._measurement(name, jobs, rows, aligned, sum(maker.images for maker in sharing), joined)
 
-        by_job = {maker.job: maker for maker in makers}
-        parts = [Part(maker.job.label, maker.job, maker.images) for maker in makers]
-        packed = self.packer.pack(features.OF_IMAGES, folder, parts, lambda name, jobs: shared(name, *jobs).features)
-        measured = {job: shared(embedding.name, *jobs) for embedding, jobs in packed for job in jobs}
-        for measurement in measured.values():
-            measurement.measures.parts = measurement.features.parts
+        parts, measured = [Part(maker.job.label, maker, maker.images) for maker in makers], {}
+        for job, sharing in self.packer.pack(features.OF_IMAGES, folder, parts, lambda *share: shared(*share).features):
+            measurement = shared(job.name, sharing)
+            measurement.measures.parts = measurement.features.parts = job.parts
+            measured |= {maker.job: measurement for maker in sharing}
         return measured
 
     def of_tiles(self, rows: list[Row], aligned: list[Job]) -> Measurement:

@@ -5,7 +5,6 @@ import os
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass
-from heapq import heapreplace
 from itertools import count
 from typing import Generic, TypeVar
 
@@ -68,9 +67,9 @@ class Packer:
             seconds = pace * sum(part.load for part in alike)
             jobs = max(1, round(seconds / self.longest), min(self.cores, round(seconds / _SHORTEST)))
             shares: list[list[Part[T]]] = [[] for _ in range(min(jobs, len(alike)))]
-            lightest_first = [(0.0, at) for at in range(len(shares))]
+            loads = [0.0] * len(shares)
             for part in sorted(alike, key=lambda part: -part.load):
-                load, at = lightest_first[0]
-                shares[at].append(part)
-                heapreplace(lightest_first, (load + part.load, at))
+                lightest = loads.index(min(loads))
+                shares[lightest].append(part)
+                loads[lightest] += part.load
             yield from (sorted(share, key=lambda part: part.name) for share in shares)

@@ -87,11 +87,8 @@ class Plan:
 
     def scoring(self, measured: list[Measurement]) -> Scoring:
         """The settings of a job that places these images in the style space."""
-        used = {
-            job.adapter.name for measurement in measured for job in measurement.measures.needs["images"] if job.adapter
-        }
-        loras = self.adapters.described()
-        trained_on = {name: lora["tiles"] for name, lora in loras.items() if name in used and lora["tiles"]}
+        used = [job.adapter for measurement in measured for job in measurement.measures.needs["images"] if job.adapter]
+        trained_on = {adapter.name: adapter.tile_ids for adapter in used if adapter.tile_ids}
         return Scoring(**self.summarising.model_dump(), trained_on=trained_on)
 
     def load_of(self, measured: list[Measurement]) -> float:

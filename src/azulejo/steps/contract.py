@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from azulejo.files.manifest import WhenOutdated
 from azulejo.files.store import Store
 from azulejo.strict import Strict
@@ -18,9 +20,9 @@ class Machine(Strict):
     device: Literal["auto", "cpu", "gpu"] = "auto"
     # 0 leaves the number to torch.
     threads: int = 0
-    batch_size: int | None = None
+    batch_size: int | None = Field(default=None, ge=1)
     half_precision: bool = True
-    checkpoint_seconds: float = 60
+    checkpoint_seconds: float = Field(default=60, ge=0)
 
 
 @dataclass
@@ -138,3 +140,8 @@ class Step:
     @property
     def module(self) -> str:
         return self.run.__module__
+
+    @property
+    def script(self) -> str:
+        """Its path from the folder that has the Snakefile."""
+        return f"workflow/scripts/{self.module.rpartition('.')[2]}.py"

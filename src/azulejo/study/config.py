@@ -13,7 +13,7 @@ from azulejo.errors import InputError
 from azulejo.files.paths import as_typed
 from azulejo.metrics.settings import OwnMeasure, Weights
 from azulejo.pocket.settings import Pretraining
-from azulejo.steps.contract import Step
+from azulejo.steps.contract import Machine, Step
 from azulejo.strict import Strict
 
 TASKS: tuple[Task, ...] = ("img2img", "text2img")
@@ -69,12 +69,8 @@ class Backbone(Strict):
     size: int = Field(ge=32, le=2048, multiple_of=8)
 
 
-class Compute(Strict):
-    device: Literal["auto", "cpu", "gpu"] = "auto"
+class Compute(Machine):
     threads: int = Field(default=1, ge=1)
-    batch_size: int | None = Field(default=None, ge=1)
-    half_precision: bool = True
-    checkpoint_seconds: float = Field(default=60, ge=0)
     model_memory_mb: int = Field(default=2000, ge=100)
     encoder_memory_mb: int = Field(default=3000, ge=100)
     seconds_per_step: float = Field(default=0.02, gt=0)

@@ -10,7 +10,7 @@ from azulejo.files.atomic import read_json
 from azulejo.steps.contract import Outlook, Step, Workload
 from azulejo.study.config import Config
 from azulejo.study.freshness import Freshness
-from azulejo.study.job import Job
+from azulejo.study.job import Job, identities
 
 # Seconds to import torch and load a model, and to start any other job.
 _MODEL_START, _PLAIN_START = 5.0, 1.0
@@ -66,10 +66,9 @@ class Forecast:
         return self.freshness.inventory.hash(job.adapter.file) if job.adapter else None
 
     def _model_identities(self, job: Job) -> dict[str, str] | None:
-        identities = {role: model.identity for role, model in job.models.items()}
-        for role, model in job.models.items():
-            if model.fetch:
-                if not (commit := model.fetch.settings.commit_in(self.results)):
-                    return None
-                identities[role] = f"{model.fetch.settings.repository}@{commit}"
-        return identities
+        known = identities(job.models)
+        for role, fetch in job.downloads.items():
+            if not (commit := fetch.settings.commit_in(self.results)):
+                return None
+            known[role] = f"{fetch.settings.repository}@{commit}"
+        return known

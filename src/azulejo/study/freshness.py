@@ -13,8 +13,8 @@ from azulejo.versions.code import file_digest
 class Freshness:
     """A rule names its own inputs, and the manifest of its last run says which those were."""
 
-    def __init__(self, results: Path, manifests: dict[str, Manifest], inventory: Inventory, scripts: Path) -> None:
-        self.results, self.manifests, self.inventory, self.scripts = results, manifests, inventory, scripts
+    def __init__(self, results: Path, manifests: dict[str, Manifest], inventory: Inventory, folder: Path) -> None:
+        self.results, self.manifests, self.inventory, self.workflow_folder = results, manifests, inventory, folder
         self.makers = makers_of_files(manifests)
         # By manifest: the planned jobs, and the trainings that stay with no job because their weights are pinned.
         self.planned: dict[str, Job] = {}
@@ -28,7 +28,7 @@ class Freshness:
         return self.manifests.get(job.manifest)
 
     def script_of(self, job: Job) -> Path:
-        return self.scripts / f"{job.step.module.rpartition('.')[2]}.py"
+        return self.workflow_folder / job.step.script
 
     def jobs_before(self, job: Job) -> list[Job]:
         """Those that it needs, and those whose files it read when it last ran."""

@@ -1,6 +1,6 @@
 """A unit of work, and the key that says whether its result is current."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
@@ -82,6 +82,11 @@ class Job:
         return str(result_version(self.step.module))
 
     @property
+    def downloads(self) -> dict[str, "Job"]:
+        """By role, the jobs that fetch those of its models that come from the hub."""
+        return {role: model.fetch for role, model in self.models.items() if model.fetch}
+
+    @property
     def upstream(self) -> list["Job"]:
         """Its needs, its downloads and the training of its adapter."""
         training = [self.adapter.training] if self.adapter and self.adapter.training else []
@@ -100,21 +105,21 @@ class Job:
 
     @property
     def _keyed_needs(self) -> dict[str, list["Job"]]:
-        return self.needs | {f"model {role}": [model.fetch] for role, model in self.models.items() if model.fetch}
+        return self.needs | {f"model {role}": [fetch] for role, fetch in self.downloads.items()}
 
 
 def identities(models: Mapping[str, Model]) -> dict[str, str]:
     return {role: model.identity for role, model in models.items()}
 
 
-def closure(jobs: Iterable[Job]) -> list[Job]:
-    """These jobs and all that they need, each after what it needs."""
+def closure(jobs: Iterable[Job], before: Callable[[Job], list[Job]] = lambda job: job.upstream) -> list[Job]:
+    """These jobs and all that come before them, each after those that come before it."""
     seen: set[Job] = set()
 
     def visit(job: Job) -> Iterator[Job]:
         if job not in seen:
             seen.add(job)
-            for need in job.upstream:
+            for need in before(job):
                 yield from visit(need)
             yield job
 

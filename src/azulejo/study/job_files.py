@@ -11,6 +11,7 @@ from contextlib import suppress
 from pathlib import Path
 
 from azulejo.files.atomic import write_text
+from azulejo.steps.contract import Machine
 from azulejo.steps.job_file import JobFile
 from azulejo.study.config import Config
 from azulejo.study.forecast import Forecast
@@ -68,11 +69,11 @@ class JobFiles:
             },
             sources=json.loads(json.dumps(job.sources, default=str)),
             local_models={role: str(model.path) for role, model in job.models.items() if model.path},
-            downloads={role: str(results / model.fetch.manifest) for role, model in job.models.items() if model.fetch},
+            downloads={role: str(results / fetch.manifest) for role, fetch in job.downloads.items()},
             weights=str(adapter.file) if adapter else None,
             weights_are_input=adapter is not None and adapter.file.is_relative_to(results / adapter.kind.top_folder),
             results=str(results),
-            machine=compute.model_dump(include={"device", "batch_size", "half_precision", "checkpoint_seconds"}),
+            machine=compute.model_dump(include=set(Machine.model_fields)),
             memory_mb=memory,
             minutes=self.forecast.minutes(job),
             timing_file=str(self.forecast.timing_file(job)),
@@ -90,11 +91,9 @@ class JobFiles:
         self.in_order.add(job)
         for earlier in self.freshness.jobs_before(job):
             self._put_dates_in_order(earlier)
-        script, outputs = (
-            self.freshness.script_of(job),
-            [self.results / name for name in (job.manifest, *manifest.outputs)],
-        )
-        latest = max([_date(script) + 1000, *(_date(self.results / name) for name in manifest.inputs)])
+        outputs = [self.results / name for name in (job.manifest, *manifest.outputs)]
+        inputs = [self.results / name for name in manifest.inputs]
+        latest = max([_date(self.freshness.script_of(job)) + 1000, *map(_date, inputs)])
         if min(map(_date, outputs)) < latest:
             for path in outputs:
                 _set_date(path, None)

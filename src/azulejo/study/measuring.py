@@ -57,7 +57,8 @@ class Measurer:
             joined = sorted({folder for maker in sharing for folder in maker.joined})
             return self._measurement(name, jobs, rows, aligned, sum(maker.images for maker in sharing), joined)
 
-        parts, measured = [Part(maker.job.label, maker, maker.images) for maker in makers], {}
+        parts = [Part(maker.job.label, maker, maker.images) for maker in makers]
+        measured: dict[Job, Measurement] = {}
         for job, sharing in self.packer.pack(features.OF_IMAGES, folder, parts, lambda *share: shared(*share).features):
             measurement = shared(job.name, sharing)
             measurement.measures.parts = measurement.features.parts = job.parts

@@ -17,7 +17,7 @@ from azulejo.study.config import Config
 from azulejo.study.forecast import Forecast
 from azulejo.study.freshness import Freshness
 from azulejo.study.history import Outdated
-from azulejo.study.job import Job
+from azulejo.study.job import Job, closure
 from azulejo.study.plan import Plan
 from azulejo.study.record import RunRecord, read_record, tile_records
 from azulejo.study.start import Start
@@ -36,7 +36,7 @@ class Planner:
                 with suppress(OSError):
                     Store(self.results).restock(key, seal, copies)
         self.plan = Plan(config, inventory, Path(os.path.relpath(folder)), manifests, self.earlier.pins)
-        self.freshness = Freshness(self.results, manifests, inventory, folder / "workflow/scripts")
+        self.freshness = Freshness(self.results, manifests, inventory, folder)
         self.forecast = Forecast(config, self.freshness)
         self.targets = Targets(self.plan, folder, self.forecast, added_jobs)
         self.freshness.pinned = self.plan.pins.held
@@ -47,27 +47,25 @@ class Planner:
         # The jobs that Snakemake has asked about, and the date of each stale one's manifest at that time.
         self.reached: list[Job] = []
         self.stale: dict[Job, int] = {}
+        # The downloads that the stale ones need and the cache no longer has, as in a folder that was copied.
+        self.lost_downloads: set[Job] = set()
+        self.start: Start | None = None
 
     def reach(self, job: Job) -> None:
         self.reached.append(job)
         if self.freshness.why_stale(job):
             self.stale[job] = self._date_of_manifest(job)
+            self.lost_downloads.update(filter(self._has_left_the_cache, job.downloads.values()))
 
-    def start(self) -> Start:
-        """What to do before the first job, given the jobs that have been reached."""
-        self.record.unfinished_since = self.earlier.unfinished_since or now()
-        self.record.causes = explanation.causes(self.targets.wanted, self.freshness, self.earlier, self.record)
-        return Start(self.config.results, self.plan.claim, asdict(self.record), asdict(self._outdated()))
-
-    def downloads_to_repeat(self, job: Job) -> dict[str, Job]:
-        """Of a stale job, by manifest. A copied folder leaves its downloads behind."""
-        fetches = [model.fetch for model in job.models.values() if model.fetch and job in self.stale]
-        current = {fetch: self.freshness.last_run(fetch) for fetch in fetches if not self.freshness.why_stale(fetch)}
-        return {
-            fetch.manifest: fetch
-            for fetch, last in current.items()
-            if last and not all(map(os.path.exists, last.run["downloaded"]))
-        }
+    def save_start(self, run: Path) -> None:
+        """Write down what to do before the first job, unless the jobs reached since the last time add nothing."""
+        downloads = {fetch.manifest: fetch.plain_settings for fetch in self.lost_downloads}
+        if self.start is None or self.start.downloads != downloads:
+            self.record.unfinished_since = self.earlier.unfinished_since or now()
+            self.record.causes = explanation.causes(self.targets.wanted, self.freshness, self.earlier, self.record)
+            outdated = asdict(self._outdated())
+            self.start = Start(self.config.results, self.plan.claim, asdict(self.record), outdated, downloads)
+            self.start.save(run)
 
     def explain(self) -> list[str]:
         """Why the reached jobs are stale and what they cost, and what will limit the verdicts."""
@@ -76,12 +74,8 @@ class Planner:
             return shortage
         causes = explanation.causes(self.reached, self.freshness, self.earlier, self.record)
         lines = [explanation.why(causes, self.earlier), *explanation.how_much(self.reached, self.forecast)]
-        downloads = {
-            fetch.settings.repository for job in self.stale for fetch in self.downloads_to_repeat(job).values()
-        }
-        lines += [
-            f"{name} is looked for in the cache, and downloaded if it is not there." for name in sorted(downloads)
-        ]
+        for name in sorted({fetch.settings.repository for fetch in self.lost_downloads}):
+            lines.append(f"{name} is looked for in the cache, and downloaded if it is not there.")
         outdated = self._outdated()
         if any(self.freshness.manifests[name].is_summary for name in outdated.manifests):
             lines.append(f"The outdated tables, figures and report move into {self.results / paths.HISTORY}.")
@@ -99,24 +93,20 @@ class Planner:
 
     def accept_touched(self) -> None:
         """After `--touch`: the stale jobs that Snakemake touched count as current, and the provenance says so."""
-        waiting, accepted = {job for job, date in self.stale.items() if self._date_of_manifest(job) > date}, []
-
-        def accept(job: Job) -> None:
-            if job in waiting:
-                waiting.remove(job)
-                for earlier in self.freshness.jobs_before(job):
-                    accept(earlier)
-                if self.freshness.accept(job):
-                    accepted.append(job)
-
-        for job in self.stale:
-            accept(job)
+        touched = {job for job, date in self.stale.items() if self._date_of_manifest(job) > date}
+        in_order = closure(self.stale, self.freshness.jobs_before)
+        accepted = [job for job in in_order if job in touched and self.freshness.accept(job)]
         if accepted and (path := self.results / paths.PROVENANCE).exists():
             provenance = read_json(path)
             for job in (job for job in accepted if job.label in provenance["jobs"]):
                 provenance["jobs"][job.label]["touched"] = True
             write_json(path, provenance)
             self.freshness.accept(self.targets.provenance)
+
+    def _has_left_the_cache(self, fetch: Job) -> bool:
+        if self.freshness.why_stale(fetch):
+            return False
+        return not all(map(os.path.exists, self.freshness.manifests[fetch.manifest].run["downloaded"]))
 
     def _is_left_behind(self, experiment: str) -> bool:
         section = self.targets.experiments[experiment][-1]

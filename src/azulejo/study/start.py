@@ -2,7 +2,7 @@
 
 import os
 import sys
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
@@ -27,7 +27,7 @@ class Start:
     record: dict[str, Any]
     outdated: dict[str, Any]
     # The settings of each download that has left the cache, by its manifest.
-    downloads: dict[str, dict[str, Any]] = field(default_factory=dict)
+    downloads: dict[str, dict[str, Any]]
 
     def save(self, run: Path) -> None:
         write_json(run / _FILE, asdict(self))

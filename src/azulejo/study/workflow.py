@@ -30,7 +30,7 @@ from azulejo.study.job_files import JobFiles
 from azulejo.study.parsing import parse_config
 from azulejo.study.planner import Planner
 from azulejo.study.rule_jobs import UNPLANNED, RuleJobs
-from azulejo.study.start import Start, start_once
+from azulejo.study.start import start_once
 
 # Of the Snakefile, rules and scripts that this package works with.
 WORKFLOW_VERSION = 4
@@ -56,7 +56,6 @@ class Study:
         self.results, self.threads = Path(self.site["results"]), self.site["threads"]
         self.job_folder = paths.STATE / "job_files" / digest.of_data(self.site["results"])
         self.added_jobs: list[Job] = []
-        self.start_plan: Start | None = None
         self.job_file = cache(self._job_file)
 
     def jobs_of(self, step: Step) -> RuleJobs:
@@ -65,9 +64,8 @@ class Study:
 
     def one_job_of(self, step: Step, **settings: Any) -> RuleJobs:
         """For the rule of a step that the plan does not know: it has one job, with these settings."""
-        script = f"workflow/scripts/{step.module.rpartition('.')[2]}.py"
-        if not (self.folder / script).exists():
-            sys.exit(f"Error: the step {step.name} needs a script with the name of its module, {script}")
+        if not (self.folder / step.script).exists():
+            sys.exit(f"Error: the step {step.name} needs a script with the name of its module, {step.script}")
         self.added_jobs.append(Job(step, settings=step.settings(**settings)))
         return self.jobs_of(step)
 
@@ -108,7 +106,7 @@ class Study:
 
     def start(self) -> None:
         """For `onstart`."""
-        if self.is_main and self.start_plan:
+        if "planner" in vars(self) and self.planner.start:
             with _stopping_cleanly():
                 # Jobs on a cluster or under conda have other cards or another torch, and check for themselves.
                 if self.workflow.local_exec and not self.workflow.deployment_settings.deployment_method:
@@ -118,7 +116,7 @@ class Study:
 
     def announce(self) -> None:
         """For `onsuccess`."""
-        if self.is_main and "planner" in vars(self):
+        if "planner" in vars(self):
             _say(self.planner.plan.remarks(self.planner.reached) + self.planner.job_remarks())
             if (self.results / paths.REPORT).exists():
                 _say([f"Report: {self.results.resolve() / paths.REPORT}"])
@@ -173,16 +171,9 @@ class Study:
             path, content = self.job_files.write(job)
             self.planner.reach(job)
         pointer.symlink_to(path)
-        if self._runs_jobs and not self.workflow.touch and (content.stale or not self.start_plan):
-            self._prepare_start(job)
+        if self._runs_jobs and not self.workflow.touch:
+            self.planner.save_start(self.run)
         return path, content
-
-    def _prepare_start(self, job: Job) -> None:
-        downloads = {name: fetch.plain_settings for name, fetch in self.planner.downloads_to_repeat(job).items()}
-        if self.start_plan is None or downloads.keys() - self.start_plan.downloads.keys():
-            self.start_plan = self.start_plan or self.planner.start()
-            self.start_plan.downloads |= downloads
-            self.start_plan.save(self.run)
 
     def _finish(self) -> None:
         if "planner" in vars(self):

@@ -89,7 +89,8 @@ def test_a_lora_pinned_as_a_network_is_named_for_what_it_is_and_the_other_way_ro
 def test_with_no_tile_to_learn_from_it_draws_as_pretrained_and_says_so(study):
     study.keep("scroll-02", "sign-26")
     output = study.snakemake("-c1")
-    assert "is not fine-tuned" in output and "is not fine-tuned" in (study.results / "report/index.html").read_text()
+    assert "The network 'symmetric' is not fine-tuned" in output
+    assert "is not fine-tuned" in (study.results / "report/index.html").read_text()
     assert len(study.table("metrics").query("method == 'symmetric_unet' and valid")) == 3
 
 

@@ -7,6 +7,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Literal
 
+from pydantic import Field
+
 from azulejo.files.manifest import WhenOutdated
 from azulejo.files.store import Store
 from azulejo.strict import Strict
@@ -18,9 +20,9 @@ class Machine(Strict):
     device: Literal["auto", "cpu", "gpu"] = "auto"
     # 0 leaves the number to torch.
     threads: int = 0
-    batch_size: int | None = None
+    batch_size: int | None = Field(default=None, ge=1)
     half_precision: bool = True
-    checkpoint_seconds: float = 60
+    checkpoint_seconds: float = Field(default=60, ge=0)
 
 
 @dataclass
@@ -121,6 +123,8 @@ class Step:
     run: Callable[..., Done]
     # All that decides a job's result, with users' files named by their hash.
     settings: type[Strict] = Strict
+    # Those of the settings that only repeat what others say, and are left out of a job's key.
+    unkeyed: tuple[str, ...] = ()
     takes_gpu: bool = False
     # A job asks for 1 GB or, with a model, for the config's figure under this key of `compute`; and for these MB more.
     memory_mb: int = 0
@@ -136,3 +140,8 @@ class Step:
     @property
     def module(self) -> str:
         return self.run.__module__
+
+    @property
+    def script(self) -> str:
+        """Its path from the folder that has the Snakefile."""
+        return f"workflow/scripts/{self.module.rpartition('.')[2]}.py"

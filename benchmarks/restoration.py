@@ -13,8 +13,10 @@ from skimage.restoration import inpaint_biharmonic
 
 from azulejo.diffusion.inpainting import inpaint
 from azulejo.diffusion.models import load_backbone
-from azulejo.diffusion.restoration import INVENTED, Mask, restore
+from azulejo.diffusion.restoration import restore
 from azulejo.diffusion.settings import Sampling
+from azulejo.files.masks import Mask
+from azulejo.files.origins import INVENTED
 from azulejo.files.png import Picture, write_png
 from azulejo.geometry.warp import luma
 

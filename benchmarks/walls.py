@@ -23,6 +23,7 @@ from azulejo.files.masks import Mask
 from azulejo.files.photos import read_photo
 from azulejo.files.png import Picture, write_png
 from azulejo.geometry import warp
+from azulejo.geometry.registration import Field
 
 WALLS = 60
 # Every photo of a pattern that shows a dozen tiles or periods, but for those that the method was made on.
@@ -55,7 +56,7 @@ def correlation(restored: Picture, truth: Picture, lost: Mask) -> float:
     """Of luma between 1.5 and 12 px."""
     lumas = (warp.luma(picture).astype(np.float32) for picture in (restored, truth))
     bands = [(cv2.GaussianBlur(luma, (0, 0), 1.5) - cv2.GaussianBlur(luma, (0, 0), 12))[lost] for luma in lumas]
-    return float(np.corrcoef(*bands)[0, 1])
+    return float(np.corrcoef(np.array(bands, float))[0, 1])
 
 
 def one_best_copy(broken: Picture, lost: Mask) -> Picture:
@@ -65,7 +66,7 @@ def one_best_copy(broken: Picture, lost: Mask) -> Picture:
     ring = (~lost[window]).astype(np.uint8)
     scores = np.nan_to_num(cv2.matchTemplate(grey, grey[window], cv2.TM_CCOEFF_NORMED, mask=ring), posinf=-1)
     scores[cv2.matchTemplate(lost.astype(np.float32), 1 - ring.astype(np.float32), cv2.TM_CCORR) > 0.5] = -1
-    mapping = np.eye(3, dtype=np.float32)
+    mapping: Field = np.eye(3, dtype=np.float32)
     mapping[:2, 2] = cv2.minMaxLoc(scores)[3]
     with suppress(cv2.error):
         criteria = (cv2.TERM_CRITERIA_COUNT, 30, 0)
@@ -87,9 +88,7 @@ def filled(seed: int, sheet: Path | None) -> None:
         broken = np.where(lost[..., None], np.uint8(128), truth)
         restored, origins = api.restore(broken, lost)
         scores.append([correlation(one, truth, lost) for one in (restored, one_best_copy(broken, lost))])
-        print(
-            f"  {name}: {scores[-1][0]:.2f}, one best copy {scores[-1][1]:.2f}; {(origins[lost] == 1).mean():.0%} copied"
-        )
+        print(f"  {name}: {scores[-1][0]:.2f}, one copy {scores[-1][1]:.2f}; {(origins[lost] == 1).mean():.0%} copied")
         left, top, width, height = cv2.boundingRect(cv2.dilate(lost.astype(np.uint8), np.ones((101, 101))))
         views.append(
             np.vstack(

@@ -72,7 +72,7 @@ jobs = study.jobs_of(restore.STEP)
 
 
 rule restore:
-    """Fill the losses of one reference, into restored/."""
+    """Fill the losses of one reference or wall, into restored/."""
     input:
         job=jobs.file,
         backbone=jobs.model("backbone", "layout", "vae"),

@@ -4,6 +4,7 @@ import shutil
 # Sums round otherwise on more threads. A job sets this before it imports torch, which a forked one cannot do.
 os.environ["OMP_NUM_THREADS"] = "1"
 
+import cv2
 import numpy as np
 import pytest
 import torch
@@ -13,7 +14,11 @@ from studies import LEAST, POCKET, SHARED, Folder
 from azulejo.collection.finding.sight import ENCODER, Sight
 from azulejo.diffusion.models import load_backbone
 from azulejo.files.hub import download
+from azulejo.geometry import quads
+from azulejo.geometry.lattice import Lattice
+from azulejo.geometry.laying import module
 from azulejo.pocket.painter.tile import Design, paint
+from azulejo.report.wall import Wall
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -116,3 +121,27 @@ def open_page(browser):
     for context in contexts:
         context.close()
     assert not faults
+
+
+@pytest.fixture(scope="session")
+def laid(painted):
+    """A photo of a wall on plaster, in perspective and uneven light, and its true lattice."""
+
+    def lay(group, laying, columns, rows):
+        tile, wall = (
+            painted("floral" if group == "d4" else "scroll", group, 160),
+            Wall(rows, columns, 100, 2, (150, 145, 135)),
+        )
+        flat = wall.laid(tile, module(laying, group), 25.4 * min(1, 11 / columns))
+        corners, (width, height) = quads.rectangle(*flat.shape[1::-1]), flat.shape[1::-1]
+        to_photo = quads.homography(
+            corners, corners + np.array([[1, 1.5], [1.5, 0.6], [1.2, 1.6], [1.3, 0.5]]) * 0.06 * width
+        )
+        photo = cv2.warpPerspective(
+            flat, to_photo, (int(1.15 * width), int(height + 0.15 * width)), borderValue=(190, 185, 175)
+        )
+        photo = (photo * np.linspace(0.7, 1, photo.shape[1])[:, None]).astype(np.uint8)
+        pitch = width / (columns - 0.02)
+        return photo, Lattice(to_photo).rescaled(pitch, (-0.01 * pitch,) * 2)
+
+    return lay

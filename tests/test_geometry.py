@@ -57,6 +57,13 @@ def test_rectifying_undoes_a_perspective(outline):
     assert np.abs(warp.rectify(photo, outline, (100, 100)).astype(int) - tile)[2:-2, 2:-2].max() <= 1
 
 
+def test_lettering_in_a_frame_is_not_symmetric_and_a_mirrored_picture_is(painted):
+    signs = [painted("sign", "none", seed=seed, aspect=1.5) for seed in range(6)]
+    assert {tolerant.settle(tolerant.move_scores(sign)) for sign in signs} == {"none"}
+    half = painted("scroll", "diag")[:, :64]
+    assert tolerant.settle(tolerant.move_scores(np.hstack([half, half[:, ::-1]]))) == "flip_h"
+
+
 def test_fine_stripes_shrink_to_grey_and_not_to_moire():
     stripes = np.tile(np.arange(1500) % 2 * 255, (1500, 1)).astype(np.uint8)[..., None].repeat(3, 2)
     outline = np.array([[30, 50], [1430, 20], [1460, 1440], [60, 1400]], float)

@@ -5,8 +5,9 @@ from PIL import Image
 from studies import azulejo
 
 from azulejo.diffusion.losses import propose_losses
-from azulejo.diffusion.restoration import COPIED, INVENTED, MAP_COLOURS, ORIGINAL, restore
+from azulejo.diffusion.restoration import restore
 from azulejo.errors import InputError
+from azulejo.files.origins import COPIED, INVENTED, MAP_COLOURS, ORIGINAL
 from azulejo.files.photos import read_photo
 from azulejo.geometry import quads, warp
 

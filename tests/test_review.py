@@ -16,6 +16,7 @@ from studies import BIN, ROOT, azulejo
 from azulejo.collection.editing import Change, SheetFile
 from azulejo.errors import InputError
 from azulejo.files.masks import read_mask
+from azulejo.geometry import quads
 from azulejo.review.server import ReviewServer
 
 SHEET = """Tiles of Macao;;;;;;
@@ -91,6 +92,56 @@ def drag(page, start, end, release=True):
     page.mouse.move(*on_screen(page, *end), steps=4)
     if release:
         page.mouse.up()
+
+
+def corners_in(page, sheet):
+    return {
+        name: np.array(text.split(), float).reshape(4, 2)
+        for name, text in saved(page, sheet, "Cantos").items()
+        if name[0] == "a" and name != "a4"
+    }
+
+
+def test_a_wall_s_grid_is_shifted_bent_halved_and_doubled_as_one_and_each_is_one_undo(tab, sheet):
+    page = tab()
+    before, text = corners_in(page, sheet), rows_in(sheet)
+    press(page, "r")
+    expect(page.locator("circle")).to_have_count(4)
+    drag(page, (120, 100), (140, 90))
+    shifted = corners_in(page, sheet)
+    assert all(np.abs(shifted[name] - before[name] - (20, -10)).max() < 1.5 for name in before)
+    handle = [float(page.locator("circle").first.get_attribute(name)) for name in ("cx", "cy")]
+    drag(page, handle, np.add(handle, (-30, 10)))
+    bent = corners_in(page, sheet)
+    assert np.abs(bent["a1"][0] - shifted["a1"][0] - (-30, 10)).max() < 2
+    assert (
+        1 < np.abs(bent["a2"][0] - shifted["a2"][0]).max() < 25 and np.abs(bent["a2"][1] - shifted["a2"][1]).max() < 2
+    )
+    press(page, "h")
+    quarters = corners_in(page, sheet)
+    assert len(quarters) == 12 and quads.area(quarters["a1"]) == pytest.approx(quads.area(bent["a1"]) / 4, rel=0.15)
+    assert sorted(saved(page, sheet).values()).count("train") == 8
+    press(page, "Shift+H")
+    expect(page.locator("polygon")).to_have_count(3)
+    assert all(quads.overlap(own, bent[name]) > 0.85 for name, own in corners_in(page, sheet).items())
+    for earlier in (quarters, bent, shifted, before):
+        press(page, "Control+z")
+        now = corners_in(page, sheet)
+        assert now.keys() == earlier.keys() and all(np.allclose(now[name], earlier[name]) for name in now)
+    assert rows_in(sheet)["a1"]["Shelf"] == text["a1"]["Shelf"]
+
+
+def test_a_cell_that_is_shifted_out_of_the_photo_is_dropped_and_spares_stay_spare(tab, sheet):
+    sheet.write_bytes(sheet.read_bytes().replace(b"60 300;review", b"60 300;spare"))
+    page = tab()
+    press(page, "w")
+    assert saved(page, sheet)["a3"] == "spare"
+    press(page, "Shift+W", "w")
+    assert list(saved(page, sheet).values())[:3] == ["train", "train", "spare"]
+    press(page, "r")
+    expect(page.locator("circle")).to_have_count(4)
+    drag(page, (120, 100), (220, 100))
+    assert list(saved(page, sheet).values())[:3] == ["train", "dropped", "spare"]
 
 
 def test_one_key_decides_a_photo_a_wall_or_a_design_and_undo_brings_all_back(tab, sheet):

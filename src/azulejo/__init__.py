@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import Any
 
-__all__ = ["InputError", "Study", "align", "generate", "open_study", "restore", "score"]
+__all__ = ["InputError", "Study", "align", "generate", "open_study", "restore", "restore_wall", "score"]
 
 
 def __getattr__(name: str) -> Any:

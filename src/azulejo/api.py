@@ -11,6 +11,7 @@ from numpy.typing import ArrayLike
 from azulejo.cli import options
 from azulejo.cli.models import Drawing
 from azulejo.errors import InputError
+from azulejo.files.masks import Mask
 from azulejo.files.paths import as_typed
 from azulejo.files.photos import read_photo
 from azulejo.files.png import Picture, read_png
@@ -98,19 +99,36 @@ def restore(
     seed: int = 0,
     **model: Any,
 ) -> tuple[Picture, Picture]:
-    """The restored tile, and each pixel's origin: 0 original, 1 copied, 2 invented. With no mask, one is proposed."""
-    from azulejo.cli.restore import inventor, sound_copies
-    from azulejo.diffusion import losses, restoration
+    """The restored tile or wall, and each pixel's origin: 0 original, 1 copied, 2 invented.
 
-    colours, symmetry = _picture(tile).astype(np.float32), options.word("symmetry", symmetry)
-    others = sound_copies(list(map(_picture, copies)), colours.shape[:2])
-    lost = losses.propose_losses(colours, symmetry, others) if mask is None else np.asarray(mask)
-    if lost.dtype != bool or lost.shape != colours.shape[:2] or lost.all():
+    With no mask, one is proposed.
+    """
+    from azulejo.cli.restore import inventor, restored
+
+    colours, others = _picture(tile).astype(np.float32), list(map(_picture, copies))
+    invent = inventor(prompt, seed, _drawing(**model))
+    result = restored(colours, _mask(mask, colours.shape), options.word("symmetry", symmetry), others, invent)
+    return np.rint(result.colours).astype(np.uint8), result.origins
+
+
+def restore_wall(photo: Given, mask: ArrayLike | None = None) -> tuple[Picture, Picture, pd.DataFrame]:
+    """The same for a patterned wall, and a row for each design of which tiles are lost."""
+    from azulejo.walls.restoring import restored_wall
+
+    colours = _picture(photo).astype(np.float32)
+    if not (result := restored_wall(colours, _mask(mask, colours.shape))):
+        raise InputError("no patterned wall was found around the loss; `restore` fills a single tile or a panel")
+    order = pd.DataFrame(map(vars, result.order or []), columns=["missing", "damaged", "copies", "picture"])
+    return np.rint(result.colours).astype(np.uint8), result.origins, order
+
+
+def _mask(mask: ArrayLike | None, shape: tuple[int, ...]) -> Mask | None:
+    lost = None if mask is None else np.asarray(mask)
+    if lost is not None and (lost.dtype != bool or lost.shape != shape[:2] or lost.all()):
         raise InputError(
-            "the mask must be an array of booleans with the tile's height and width, True where it is lost"
+            "the mask must be an array of booleans with the picture's height and width, True where it is lost"
         )
-    restored, origins = restoration.restore(colours, lost, symmetry, others, inventor(prompt, seed, _drawing(**model)))
-    return np.rint(restored).astype(np.uint8), origins
+    return lost
 
 
 def generate(

@@ -164,9 +164,9 @@ def compare(
 
 @command
 def restore(
-    tile: Path,
+    photo: Annotated[Path, typer.Argument(help="A patterned wall, or one aligned tile.")],
     out: Out,
-    mask: Annotated[Path | None, typer.Option(help="White where the tile is lost; proposed if not given.")] = None,
+    mask: Annotated[Path | None, typer.Option(help="White where tiles are lost; proposed if not given.")] = None,
     copy: Annotated[
         list[Path] | None, typer.Option(help="Another aligned tile of the design; may be repeated.")
     ] = None,
@@ -178,12 +178,12 @@ def restore(
     seed: int = 0,
     study: Study = None,
 ) -> None:
-    """Fill an aligned tile's losses, and write a map of what was copied and what was invented."""
+    """Fill the losses of a wall or a tile, and write a map of what was copied and what was invented."""
     from azulejo.cli.models import Drawing
-    from azulejo.cli.restore import inventor, restore_tile
+    from azulejo.cli.restore import inventor, restore_photo
 
-    restore_tile(
-        tile, mask, out, copy or [], symmetry, inventor(prompt, seed, Drawing(model, vae, lora).with_study(study))
+    restore_photo(
+        photo, mask, out, copy or [], symmetry, inventor(prompt, seed, Drawing(model, vae, lora).with_study(study))
     )
 
 

@@ -63,7 +63,9 @@ VALUES = {
 
 YES, NO = ({*map(plain, words.split())} for words in ("yes y true 1 x sim 是", "no n false 0 não 否"))
 _FILLER = r"(?:\d|is|for|role|set|data|split|images?|imgs?|photos?|fotos?|tiles?|conjuntode|集){0,12}"
-_ROLE_AMID_FILLER = re.compile(f"{_FILLER}({'|'.join(VALUES['role'])}){_FILLER}")
+# A folder or a label may say "spare" of the tiles themselves.
+_ROLE_WORDS = [word for word, role in VALUES["role"].items() if role != "spare"]
+_ROLE_AMID_FILLER = re.compile(f"{_FILLER}({'|'.join(_ROLE_WORDS)}){_FILLER}")
 
 
 def role_named(text: str) -> str:

@@ -38,7 +38,8 @@ class Source:
             np.asarray(cv2.resize(part, size), np.float32) for part in (self.weight, self.offset, self.flow)
         )
         flow *= np.array(size, np.float32) / self.flow.shape[1::-1]
-        return displace(self.pixels, flow) + offset, weight * (displace(self.intact, flow, outside=1) > 0.99)
+        # Beyond its edge a source shows nothing: only its last pixels, drawn out.
+        return displace(self.pixels, flow) + offset, weight * (displace(self.intact, flow, outside=0) > 0.99)
 
 
 def sources_of(filled: Field, lost: Mask, symmetry: str, copies: Copies, leniency: float = 0) -> list[Source]:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.ndimage import binary_fill_holes
 from skimage.filters import apply_hysteresis_threshold
 
-from azulejo.diffusion.counterparts import Copies, Source, small, sources_of
+from azulejo.diffusion.counterparts import Copies, Source, prefilled, small, sources_of
 from azulejo.errors import InputError
-from azulejo.files.masks import Mask
+from azulejo.files.masks import HOW_TO_MASK, Mask
 from azulejo.geometry.registration import Field
 
 # With one source, either of the two might be the damaged one.
@@ -22,13 +22,20 @@ _LIGHT = 91
 _SURE = 11
 _UNUSUAL = 3
 # The losses themselves spoil the likeness until they are known.
-_LENIENCY = 0.25
+_LENIENCY, _MOST_LOST = 0.25, 0.4
 
 
 def propose_losses(colours: Field, symmetry: str, copies: Copies) -> Mask:
-    if (lost := departures(colours, symmetry, copies)) is None:
-        raise InputError("a mask is proposed only where two counterparts or copies match; give a mask, or more copies")
-    return lost
+    lost = departures(colours, symmetry, copies)
+    if lost is not None and lost.mean() < _MOST_LOST:
+        # With its losses left out, a true tile matches its sources as well as any restoration asks.
+        gone = small(lost.astype(np.float32)) > 0
+        if len(sources_of(prefilled(small(colours), gone), gone, symmetry, _reduced(copies))) >= _MIN_SOURCES:
+            return lost
+    raise InputError(
+        "a mask is proposed only for a patterned wall, or for a tile with two counterparts or copies that match it;"
+        f" {HOW_TO_MASK}"
+    )
 
 
 def departures(colours: Field, symmetry: str, copies: Copies) -> Mask | None:

@@ -4,21 +4,18 @@ from collections.abc import Callable
 
 import cv2
 import numpy as np
-from numpy.typing import NDArray
 
 from azulejo.diffusion.counterparts import Copies, Source, prefilled, small, sources_of
 from azulejo.diffusion.losses import departures
 from azulejo.errors import InputError
 from azulejo.files.masks import Mask
+from azulejo.files.origins import Origins, origins_of
 from azulejo.files.png import Picture
 from azulejo.files.samples import Samples
 from azulejo.geometry import quads
 from azulejo.geometry.registration import Field, local_mean
 
-Origins = NDArray[np.uint8]
 Invent = Callable[[Picture, Mask], Picture]
-ORIGINAL, COPIED, INVENTED = range(3)
-MAP_COLOURS = np.array([[255, 255, 255], [0, 114, 178], [230, 159, 0]], np.uint8)
 
 # At 128 px: a stroke's half width, and the difference in levels from which two sources show different things.
 _STROKE, _DISAGREEMENT = 1.5, 70
@@ -40,7 +37,7 @@ def restore(colours: Field, lost: Mask, symmetry: str, copies: Copies, invent: I
     filled[copied], unknown = np.clip(chosen[shown], 0, 255), lost & ~copied
     if unknown.any():
         filled[unknown] = invent(np.rint(prefilled(filled, unknown)).astype(np.uint8), unknown)[unknown]
-    return filled, (copied * COPIED + unknown * INVENTED).astype(np.uint8)
+    return filled, origins_of(lost, copied)
 
 
 def restore_in_photo(

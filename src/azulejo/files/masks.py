@@ -10,6 +10,7 @@ from azulejo.files.photos import read_stored
 
 Mask = NDArray[np.bool_]
 MAX_LOST = 0.8
+HOW_TO_MASK = "paint the losses white on a black picture of the same size, and give that as the mask"
 # A mask has a few flat tones. The rest is its soft edges and a JPEG's noise, and a picture has far more of that.
 _TONES, _NOISE, _MOST_BETWEEN = 5, 6, 0.15
 _SAMPLED = 2**20

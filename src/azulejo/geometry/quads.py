@@ -57,7 +57,7 @@ def homography(source: Quad, target: Quad) -> NDArray[np.float64]:
     return np.asarray(cv2.getPerspectiveTransform(source.astype(np.float32), target.astype(np.float32)), float)
 
 
-def transform(points: ArrayLike, mapping: NDArray[np.float64]) -> NDArray[np.float64]:
+def transform(points: ArrayLike, mapping: NDArray[np.floating]) -> NDArray[np.float64]:
     mapped = np.asarray(points, float) @ mapping[:, :2].T + mapping[:, 2]
     return np.asarray(mapped[..., :2] / mapped[..., 2:])
 

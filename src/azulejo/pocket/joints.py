@@ -35,7 +35,7 @@ def _lesson(walls: Walls, rng: np.random.Generator) -> tuple[Picture, NDArray[np
 def train(walls: Walls, rng: np.random.Generator) -> JointNetwork:
     torch.manual_seed(0)
     network = JointNetwork()
-    torch.nn.init.constant_(network.head[-1].bias, -3)
+    torch.nn.init.constant_(network.get_parameter("head.1.bias"), -3)
     optimiser = torch.optim.AdamW(network.parameters())
     schedule = torch.optim.lr_scheduler.OneCycleLR(optimiser, 4e-3, total_steps=_STEPS, pct_start=0.1)
     for step in (steps := trange(_STEPS, desc="Training")):

@@ -16,7 +16,7 @@ class Cells(Strict):
 
 
 def frame_of(cells: Cells) -> dict[str, Any]:
-    """The `corners` of a block of the cells' lattice that lies within the photo, and its columns and rows as `count`."""
+    """The `corners` of a block of their lattice that lies within the photo, and its columns and rows as `count`."""
     outlines = [quads.ordered(outline) for outline in cells.outlines]
     lattice, size = Lattice.through(outlines), np.array(cells.photo)
     nodes = np.rint(lattice.to_wall(outlines)).reshape(-1, 2)

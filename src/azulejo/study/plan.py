@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from azulejo.collection.check import check
+from azulejo.collection.check import check, is_restored
 from azulejo.collection.inventory import Inventory
 from azulejo.errors import InputError
 from azulejo.files.manifest import Manifest
@@ -189,7 +189,7 @@ class Plan:
     def _restorations(self) -> Iterator[Job]:
         config, models = self.config, self.sources.backbone()
         lora = next((method.lora for method in config.methods.values() if method.lora), None)
-        for reference in (row for row in self.tiles.references if row.mask):
+        for reference in filter(is_restored, self.tiles.rows):
             copies = [row for row in self.tiles.rows if row.design == reference.design and row is not reference]
             rows, adapter = [reference, *copies[:_COPIES_FOR_RESTORING]], self.adapters.runs(lora)[0] if lora else None
             settings = restore.Restoration(

@@ -35,9 +35,15 @@ def code_digest(module: str | Path, leaving_out: frozenset[str] = frozenset()) -
         else:
             digests[current.relative_to(Path(module).parent).as_posix()], names = _read(current)
             imported = {*_beside(Path(module), names)}
-        imported |= {name for name in names if name.startswith("azulejo.") and _source(name).is_file()}
+        imported |= {name for name in names if _is_followed(name, module)}
         waiting, seen = waiting | (imported - seen), seen | imported
     return digest.of_data(digests)
+
+
+def _is_followed(name: str, start: str | Path) -> bool:
+    """Planning decides no result but through a job's settings, which are keyed themselves."""
+    is_planning = name.startswith("azulejo.study.") and not str(start).startswith("azulejo.study.")
+    return name.startswith("azulejo.") and not is_planning and _source(name).is_file()
 
 
 def file_digest(source: Path) -> str:

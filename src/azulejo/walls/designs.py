@@ -13,7 +13,7 @@ from azulejo.geometry.square import MOVES, move, undoing
 Field = NDArray[np.float32]
 # Cells are compared at this side, without a rim that holds the joints, and with shifts of up to so many pixels.
 SIDE, RIM, _SHIFT = 32, 3, 2
-_SHIFTS = list(product(range(-_SHIFT, _SHIFT + 1), repeat=2))
+_SHIFTS = [(down, across) for down in range(-_SHIFT, _SHIFT + 1) for across in range(-_SHIFT, _SHIFT + 1)]
 # The correlation with a design's mean from which a cell shows that design.
 SAME_DESIGN = 0.6
 _MOST_DESIGNS = 24
@@ -54,7 +54,7 @@ def sorted_into_designs(strokes: Field, ornamented: NDArray[np.bool_]) -> list[M
     cells = units(strokes)
     closeness = np.zeros((len(cells),) * 2, np.float32)
     closeness[np.ix_(ornamented, ornamented)] = _closeness(strokes[ornamented])
-    free, groups = ornamented.copy(), []
+    free, groups = ornamented.copy(), list[dict[int, Match]]()
     while len(groups) < _MOST_DESIGNS and (popularity := (closeness @ free.astype(np.float32)) * free).any():
         members = {int(popularity.argmax()): _ALONE}
         for _ in range(3):
@@ -84,7 +84,7 @@ def unbanded(strokes: Field) -> Field:
 
 
 def own_symmetry(strokes: Field) -> float:
-    """The best correlation of a cell with itself turned, or mirrored on a diagonal. Parts of a scene mirror on an axis."""
+    """A cell's best correlation with itself turned, or mirrored on a diagonal. Scenes mirror on an axis too."""
     plain = unbanded(strokes)
     return max(
         float((plain * move(plain, name)).sum() / (np.square(plain).sum() + 1e-3))
@@ -109,7 +109,7 @@ def _matches(mean: Field, cells: Field, candidates: NDArray[np.intp]) -> dict[in
     laid = [own[_SHIFT - down :, _SHIFT - across :][:SIDE, :SIDE] for own in padded for down, across in _SHIFTS]
     scores = cells[candidates] @ units(np.array(laid)).T
     return {
-        int(at): Match(0, *ways[own.argmax()], float(own.max()))
+        int(at): Match(0, *ways[int(own.argmax())], float(own.max()))
         for at, own in zip(candidates, scores, strict=True)
         if own.max() > SAME_DESIGN
     }

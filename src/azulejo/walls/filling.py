@@ -57,7 +57,7 @@ def fill(colours: Field, lost: Mask, wall: Wall, elevation: Elevation, in_photo:
 def _filled_cell(
     colours: Field, in_photo: Lattice, elevation: Elevation, cell: int, voters: list[Voter], within: Array
 ) -> tuple[Field, Mask, Mask]:
-    """At points given from the cell's middle: the colours, whether any voter shows them, and whether they are copies."""
+    """At points given from the cell's middle: the colours, whether any voter shows them, and which are copies."""
     result, step = _vote_on(elevation, cell, voters)
     on_patch = within * elevation.side + len(step) / 2
     least_likeness = max(GUESS, 0.7 * voters[0].likeness)
@@ -101,5 +101,5 @@ def sampled(layer: Field, points: Array, cubic: bool = False) -> Field:
     # OpenCV takes maps of under 32,768 a side, with whole numbers at the pixels' centres.
     rows = np.resize(points.astype(np.float32) - 0.5, (len(points) // 1024 + 1, 1024, 2))
     flag = cv2.INTER_CUBIC if cubic else cv2.INTER_LINEAR
-    read = cv2.remap(layer, rows, None, flag, borderMode=cv2.BORDER_REPLICATE)  # type: ignore[call-overload]
+    read = cv2.remap(layer, rows, None, flag, borderMode=cv2.BORDER_REPLICATE)
     return np.asarray(read, np.float32).reshape(rows.size // 2, -1)[: len(points)]

@@ -11,7 +11,7 @@ from scipy.cluster.hierarchy import DisjointSet
 
 from azulejo.files.masks import Mask
 from azulejo.geometry.registration import Field, local_mean
-from azulejo.walls.restoring import Survey
+from azulejo.walls.survey import Survey
 from azulejo.walls.views import View
 from azulejo.walls.voters import GUESS, Electorate
 
@@ -133,4 +133,4 @@ def _in_photo(lost: Mask, surfaces: _Surfaces, found: Survey, shape: tuple[int, 
     # With the joints around it, and the shadows of the tiles' edges.
     wider = cv2.dilate(lost.astype(np.uint8) * 255, np.ones((surfaces.side // 10 | 1,) * 2))
     to_photo = found.in_photo.rescaled(1 / surfaces.side, surfaces.elevation.first).mapping
-    return View(np.linalg.inv(to_photo), (shape[1], shape[0])).of(wider) > 127
+    return View(np.asarray(np.linalg.inv(to_photo), float), (shape[1], shape[0])).of(np.asarray(wider, np.uint8)) > 127

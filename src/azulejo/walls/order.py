@@ -2,11 +2,15 @@
 
 from collections import Counter, defaultdict
 from dataclasses import dataclass
+from pathlib import Path
 
 import cv2
 import numpy as np
 
-from azulejo.files.png import Picture
+from azulejo.files import digest
+from azulejo.files.atomic import write_text
+from azulejo.files.png import Picture, write_png
+from azulejo.files.spreadsheet import as_csv
 from azulejo.geometry import quads, warp
 from azulejo.geometry.lattice import Array
 from azulejo.geometry.registration import Field, displace
@@ -36,7 +40,7 @@ class Item:
 def workshop_order(
     colours: Field, wall: Wall, scale: Array, elevation: Elevation, voters: dict[int, list[Voter]]
 ) -> list[Item]:
-    """The designs with the most losses first. A mirror image is a design of its own, as no tile can be laid face down."""
+    """The designs with the most losses first. A mirror image counts apart, as no tile can be laid face down."""
     lost_shares = elevation.cells(elevation.lost).mean(axis=(1, 2))
     touched = set(map(tuple, elevation.places[lost_shares > 0.02].tolist()))
     sound = {cell.place: cell for cell in wall.cells if cell.is_pattern and cell.place not in touched}
@@ -50,8 +54,8 @@ def workshop_order(
     pictures = {one[0]: _clean(colours, members[one[0]][:_COPIES], wall, scale) for one in set(wanted.values()) if one}
     handed = {design: _is_handed(picture) for design, picture in pictures.items()}
     counts: dict[tuple[int, bool] | None, Counter[bool]] = defaultdict(Counter)
-    for cell, one in wanted.items():
-        counts[one and (one[0], one[1] and handed[one[0]])][lost_shares[cell] >= MISSING] += 1
+    for number, one in wanted.items():
+        counts[one and (one[0], one[1] and handed[one[0]])][lost_shares[number] >= MISSING] += 1
     items = [
         Item(own[True], own[False], len(members[one[0]]), move(pictures[one[0]], "flip_h" if one[1] else "identity"))
         if one
@@ -61,7 +65,7 @@ def workshop_order(
     return sorted(items, key=lambda item: (item.picture is None, -item.missing, -item.damaged))
 
 
-def _elected(voters: list[Voter], elevation: Elevation, sound: dict[tuple[int, ...], Cell]) -> tuple[int, bool] | None:
+def _elected(voters: list[Voter], elevation: Elevation, sound: dict[tuple[int, int], Cell]) -> tuple[int, bool] | None:
     """The design that most of a lost cell's voters show, and whether they show it mirrored."""
     ballots: dict[tuple[int, bool], float] = defaultdict(float)
     for voter in voters:
@@ -98,3 +102,18 @@ def _clean(colours: Field, cells: list[Cell], wall: Wall, scale: Array) -> Pictu
     wide = (wall.cell_ratio >= 1) != needs_square(cells[0].match.move)
     size = (side, round(side / ratio)) if wide else (round(side / ratio), side)
     return warp.resize(np.rint(clean).clip(0, 255).astype(np.uint8), size)
+
+
+def write_order(order: list[Item], table: Path, stem: str) -> list[dict[str, str]]:
+    """The table, whose lines it returns, and beside it each design's picture, whose name starts with `stem`."""
+    lines = []
+    for number, item in enumerate(order, 1):
+        line = {"design": "unknown", "missing": item.missing, "damaged": item.damaged, "copies": "", "picture": ""}
+        if item.picture is not None:
+            line |= {"design": number, "copies": item.copies, "picture": f"{stem}{number}.png"}
+            write_png(
+                table.with_name(f"{stem}{number}.png"), item.picture, {"picture": digest.of_picture(item.picture)}
+            )
+        lines.append({column: str(cell) for column, cell in line.items()})
+    write_text(table, as_csv(list(lines[0]), (list(line.values()) for line in lines)))
+    return lines

@@ -6,7 +6,8 @@ from scipy import fft, signal
 
 from azulejo.files.png import Picture
 from azulejo.geometry import warp
-from azulejo.geometry.lattice import Array, Lattice
+from azulejo.geometry.lattice import Lattice
+from azulejo.geometry.registration import Field
 from azulejo.walls.views import View
 
 _SIDE, _SHORTEST = 1000, 14
@@ -26,7 +27,7 @@ def lattice_by_repetition(picture: Picture, view: View) -> Lattice | None:
     return Lattice(view.mapping).rescaled((across, down), np.array(view.size) / 2)
 
 
-def _period(band: Array) -> float | None:
+def _period(band: Field) -> float | None:
     """The least step along the rows at which they agree with themselves about as well as at any."""
     width = band.shape[1]
     products = fft.irfft(np.square(np.abs(fft.rfft(band, 2 * width))).sum(axis=0))[: width * 3 // 5]

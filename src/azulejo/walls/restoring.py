@@ -1,114 +1,44 @@
 """Restoring a patterned wall in a photo, from the wall's own cells."""
 
 from dataclasses import dataclass
-from itertools import compress
 
 import cv2
 import numpy as np
-from scipy.spatial import KDTree
 
 from azulejo.files.masks import Mask
-from azulejo.files.png import Picture
-from azulejo.geometry import quads, warp
-from azulejo.geometry.lattice import Array, Lattice
+from azulejo.files.origins import Origins, origins_of
 from azulejo.geometry.registration import Field
-from azulejo.walls.elevation import Elevation
 from azulejo.walls.filling import fill
+from azulejo.walls.losses import propose_wall_losses
 from azulejo.walls.order import Item, workshop_order
-from azulejo.walls.repetition import lattice_by_repetition
-from azulejo.walls.search import WALL_SIDE, find_lattice
-from azulejo.walls.views import likely_views
-from azulejo.walls.wall import Wall, wall_on
-
-# A patterned wall has at least so many cells with copies, and more if no joints vouch for them.
-_LEAST_JOINTED, _LEAST_UNJOINTED = 3, 12
-_FAINT_JOINTS, _MODULE = 0.12, 5
-_FLOOD_SIDE = 256
+from azulejo.walls.survey import Survey, flooded, wall_around
 
 
 @dataclass(frozen=True)
-class Survey:
-    """A wall, with the reduced photo in which it was found."""
-
-    picture: Picture
-    wall: Wall
-    # Of the whole photo's pixels in one of `picture`'s, in x and in y.
-    scale: Array
-    # Whether its cells are tiles. If not, they are the pattern's periods.
-    on_joints: bool
-
-    @property
-    def in_photo(self) -> Lattice:
-        return self.wall.lattice.in_photo_scaled_by(self.scale)
-
-    def surrounds(self, lost: Mask) -> bool:
-        """Whether the pattern is all around this loss, which it is not in the picture on a panel."""
-        places = np.array([cell.place for cell in self.wall.cells]) + 0.5
-        distances = KDTree(self.in_photo.to_wall(np.argwhere(lost)[:: lost.sum() // 2000 + 1, ::-1])).query(places)[0]
-        near = (distances > 0.5) & (distances < max(2, np.sort(distances)[:12].max()) + 1e-6)
-        return bool(sum(cell.is_pattern for cell in compress(self.wall.cells, near)) >= 0.3 * near.sum())
-
-    def elevation(self, lost: Mask) -> Elevation:
-        """`lost` is a mask of the whole photo."""
-        return Elevation.of(self.picture, _reduced(lost, self.picture), self.wall.lattice)
-
-
-@dataclass(frozen=True)
-class RestoredWall:
+class Restored:
     colours: Field
-    # The lost pixels that are copies. The others are guesses.
-    copied: Mask
-    order: list[Item]
+    origins: Origins
+    # None for a single tile, and empty for a wall whose joints do not show.
+    order: list[Item] | None = None
 
 
-def survey(photo: Picture, lost: Mask) -> Survey | None:
-    """None if the photo shows no patterned wall."""
-    full = photo.shape[1], photo.shape[0]
-    size = warp.within(full, WALL_SIDE)
-    picture = warp.resize(photo, size)
-    picture = flooded(picture, _reduced(lost, picture))
-    walls = []
-    if (fit := find_lattice(picture)) and fit.strength > _FAINT_JOINTS:
-        walls.append((wall_on(picture, fit.lattice, fit.joints), True))
-    if not any(_patterned_area(wall, True) > 0.1 * np.prod(size) for wall, _ in walls):
-        lattices = (lattice_by_repetition(picture, view) for view in likely_views(picture)[:2])
-        walls += [(wall_on(picture, lattice, None), False) for lattice in lattices if lattice]
-    best = max(walls, key=lambda one: _patterned_area(*one) * (2 if one[1] else 1), default=None)
-    if not (best and _patterned_area(*best)):
+def restored_wall(colours: Field, lost: Mask | None) -> Restored | None:
+    """None if no patterned wall surrounds the loss. With no mask, one is proposed, which may be empty."""
+    nothing = np.zeros(colours.shape[:2], bool)
+    if not (
+        found := wall_around(np.asarray(cv2.convertScaleAbs(colours), np.uint8), nothing if lost is None else lost)
+    ):
         return None
-    # Four tiles that fill the picture are one module, which is restored as a tile is.
-    shown = np.prod(size) / np.mean([quads.area(cell.outline) for cell in best[0].cells])
-    return Survey(picture, best[0], np.divide(full, size), best[1]) if shown > _MODULE else None
+    lost = propose_wall_losses(found, nothing.shape) if lost is None else lost
+    return filled_wall(colours, lost, found) if lost.any() else Restored(colours, origins_of(lost, lost), [])
 
 
-def _reduced(lost: Mask, like: Picture) -> Mask:
-    return warp.resize(lost.astype(np.uint8) * 255, (like.shape[1], like.shape[0])) > 0
-
-
-def _patterned_area(wall: Wall, on_joints: bool) -> float:
-    """0 for too few cells, or for a single row of them."""
-    patterned = np.array([cell.place for cell in wall.cells if cell.is_pattern])
-    if len(patterned) < (_LEAST_JOINTED if on_joints else _LEAST_UNJOINTED) or not np.ptp(patterned, axis=0).all():
-        return 0.0
-    return sum(quads.area(cell.outline) for cell in wall.cells if cell.is_pattern)
-
-
-def restore_wall(colours: Field, lost: Mask, found: Survey) -> RestoredWall:
+def filled_wall(colours: Field, lost: Mask, found: Survey) -> Restored:
     elevation = found.elevation(lost)
-    filling, restored, copied = fill(colours, lost, found.wall, elevation, found.in_photo), colours.copy(), lost.copy()
-    restored[lost], copied[lost], unfilled = filling.colours.clip(0, 255), filling.copied, lost.copy()
-    unfilled[lost] = ~filling.filled
+    filling, mended = fill(colours, lost, found.wall, elevation, found.in_photo), colours.copy()
+    copied, unfilled = lost.copy(), lost.copy()
+    mended[lost], copied[lost], unfilled[lost] = filling.colours.clip(0, 255), filling.copied, ~filling.filled
     if unfilled.any():
-        restored[unfilled] = flooded(np.rint(restored).astype(np.uint8), unfilled)[unfilled]
+        mended[unfilled] = flooded(np.asarray(cv2.convertScaleAbs(mended), np.uint8), unfilled)[unfilled]
     order = workshop_order(colours, found.wall, found.scale, elevation, filling.voters) if found.on_joints else []
-    return RestoredWall(restored, copied, order)
-
-
-def flooded(picture: Picture, lost: Mask) -> Picture:
-    """With the colours around its losses run smoothly into them."""
-    if not lost.any():
-        return picture
-    size = quads.bucket(lost.shape[1] / lost.shape[0], _FLOOD_SIDE)
-    gone = cv2.dilate(warp.resize(lost.astype(np.uint8) * 255, size), np.ones((3, 3)))
-    smooth = cv2.GaussianBlur(cv2.inpaint(warp.resize(picture, size), gone, 5, cv2.INPAINT_TELEA), (0, 0), 2)
-    return np.where(lost[..., None], cv2.resize(smooth, lost.shape[::-1]), picture)
+    return Restored(mended, origins_of(lost, copied), order)

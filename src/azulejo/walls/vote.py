@@ -35,7 +35,7 @@ def vote(copies: Field, trust: Field, own: Field, intact: Field, cell_side: int)
 
     def flow_onto(target: Field, moving: Field, usable: NDArray[np.bool_]) -> Field:
         # What is missing from either must not pull at the other.
-        flow = finder.calc(_grey(np.where(usable[..., None], target, moving)), _grey(moving), None)
+        flow = finder.calc(_grey(np.where(usable[..., None], target, moving)), _grey(moving), None)  # type: ignore[call-overload]
         return _spread(flow.clip(-cell_side / 7, cell_side / 7), usable * _texture(moving, cell_side), cell_side)
 
     def counted(flows: Field) -> tuple[Field, Field]:

@@ -51,7 +51,7 @@ def _with_straight_lines(picture: NDArray[np.uint8], rng: np.random.Generator) -
             case "ring":
                 cv2.circle(shapes, (middle, middle), max(reach, int(rng.integers(2 * middle)) % middle), 255, width)
             case "half":
-                picture = cv2.ellipse(picture.copy(), (middle, middle), (reach, reach), 0, -90, 90, colour, -1)
+                cv2.ellipse(picture, (middle, middle), (reach, reach), 0, -90, 90, colour, -1)
         everywhere = np.max([move(shapes, name) for name in MOVES], axis=0)
         cover = cv2.GaussianBlur(everywhere, (0, 0), rng.uniform(0.4, 1.2))[..., None] / 255
         picture = (picture * (1 - cover) + np.array(colour) * cover).astype(np.uint8)
@@ -68,7 +68,7 @@ def wall_with_joints(
     # Old tiles are chipped, and lie in wide joints.
     age = rng.uniform(0.3, 1) * (by_hand > 0 and rng.random() < 0.3)
     skew = np.eye(2) * rng.uniform(0.85, 1.15, 2) + (1 - np.eye(2)) * rng.normal(0, rng.choice([0.01, 0.06]), (2, 2))
-    places = (np.dstack(np.indices((fine, fine))[::-1]) @ skew / tile + rng.uniform(8, 16, 2)).astype(np.float32)
+    places = (np.indices((fine, fine)).T @ skew / tile + rng.uniform(8, 16, 2)).astype(np.float32)
     cells = np.floor(places).astype(np.intp) % 32
 
     def of_each_tile(deviation: float, count: int) -> Field:
@@ -93,7 +93,8 @@ def wall_with_joints(
         unevenness = 1 + 0.35 * by_hand * (noise(tile) + noise(tile / 5))
         picture = _grouted(picture, edges, rng, tile, np.float32(width) * unevenness.clip(0.1))
     distances = np.abs(offsets[_FINE // 2 :: _FINE, _FINE // 2 :: _FINE] - 0.5) / _FINE + (0 if jointed else side)
-    return _photographed(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA), rng), distances
+    reduced = np.asarray(cv2.resize(picture, (side, side), interpolation=cv2.INTER_AREA), np.float32)
+    return _photographed(reduced, rng), distances
 
 
 def _painted(
@@ -111,7 +112,7 @@ def _painted(
     layers = []
     for choice in rng.integers(len(ornaments), size=rng.choice([1, 3], p=[0.8, 0.2])):
         paint = cv2.resize(ornaments[choice], (side, side), interpolation=cv2.INTER_AREA)
-        layers.append(cv2.remap(laying.wall(paint, block), *within.T.swapaxes(1, 2), 1, borderMode=cv2.BORDER_WRAP))
+        layers.append(cv2.remap(laying.wall(paint, block), within, None, cv2.INTER_LINEAR, borderMode=cv2.BORDER_WRAP))
     chosen = rng.integers(len(layers), size=(32, 32))[*cells.T].T
     return np.choose(chosen[..., None], layers).astype(np.float32)
 

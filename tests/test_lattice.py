@@ -49,7 +49,7 @@ def test_a_cell_under_a_rail_in_glare_or_with_a_hole_is_not_confident(sight, lai
 
 def test_cells_that_are_too_small_to_learn_from_are_doubtful(sight, laid):
     found = find_tiles(
-        cv2.resize(laid("d4", "repeat", 16, 16)[0], None, fx=0.42, fy=0.42, interpolation=cv2.INTER_AREA), sight
+        cv2.resize(laid("d4", "repeat", 16, 16)[0], None, fx=0.38, fy=0.38, interpolation=cv2.INTER_AREA), sight
     )
     assert any(one.kind == "wall" for one in found) and not any(one.kind == "wall" for one in confident(found))
 

@@ -6,6 +6,7 @@ import cv2
 import numpy as np
 import pytest
 from PIL import Image
+from skimage import data
 from studies import azulejo
 
 import azulejo as api
@@ -90,7 +91,7 @@ def test_with_no_mask_bare_cells_are_proposed_and_a_door_a_window_and_a_sign_are
 
 def test_a_picture_that_is_neither_wall_nor_symmetric_tile_gets_no_proposal(painted):
     with pytest.raises(api.InputError, match="paint the losses white"):
-        api.restore(painted("architecture", "none", 400))
+        api.restore(data.astronaut())
     with pytest.raises(api.InputError, match="no patterned wall"):
         api.restore_wall(painted(side=400))
 

@@ -16,8 +16,8 @@ _JOINT = 0.04
 # A further move belongs to the group if it scores this near to the best one.
 _SLACK = 0.22
 _CONTRADICTION = 0.12
-# A frame and lines of lettering pass for these groups, so the strokes inside the frame must reach this index too.
-_OF_LETTERING, _INSIDE_THE_FRAME = ("flip_h", "flip_v", "c2", "d2"), 0.54
+# A frame and lines of lettering pass for these groups, so the strokes inside the frame must reach these indices too.
+_INSIDE_THE_FRAME = {"flip_h": THRESHOLD, "flip_v": THRESHOLD, "c2": 0.54, "d2": 0.54}
 
 Scores = dict[str, float]
 
@@ -54,7 +54,7 @@ def move_scores(picture: Picture, group: str = "d4") -> Scores:
     scores = {name: round(agreement(lines, move(lines, name)), 4) for name in names}
     if "rot90" in scores:
         scores["rot270"] = scores["rot90"]
-    if (seen := settle(scores)) in _OF_LETTERING:
+    if (seen := settle(scores)) in _INSIDE_THE_FRAME:
         scores["middle"] = _middle_score(picture, seen)
     return scores
 
@@ -80,12 +80,13 @@ def settle(scores: Scores, label: str = "", threshold: float = THRESHOLD) -> str
     means = {group: group_score(scores, group) for group in groups_for(label)}
     means = {group: mean for group, mean in means.items() if not np.isnan(mean)}
     best = max(means.values(), default=0.0)
-    if not means or (not label and (best < threshold or scores.get("middle", 1) < _INSIDE_THE_FRAME)):
+    if not means or (not label and best < threshold):
         return "none"
     weakest = {group: min(scores[name] for name in GROUPS[group][1:]) for group in means}
     floor = best - _SLACK if label else max(best - _SLACK, threshold - _SLACK / 2)
     supported = [group for group in means if weakest[group] >= min(floor, max(weakest.values()))]
-    return max(supported, key=lambda group: (len(GROUPS[group]), means[group]))
+    group = max(supported, key=lambda group: (len(GROUPS[group]), means[group]))
+    return group if label or scores.get("middle", 1) >= _INSIDE_THE_FRAME.get(group, 0) else "none"
 
 
 def contradiction(scores: Scores, label: str) -> str:

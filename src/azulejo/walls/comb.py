@@ -66,6 +66,15 @@ def _nearly_square(x_scores: Array, y_scores: Array, view: View) -> tuple[int, i
     return int(tops[0][x]), int(tops[1][y])
 
 
+def in_phase(lattice: Lattice, joints: Joints) -> Lattice:
+    """Shifted along the wall onto the most marks."""
+    steps, phases = 100, []
+    for axis, marks in enumerate(joints):
+        within_cell = lattice.to_wall(marks.points)[:, axis] % 1 * steps
+        phases.append(_combs(within_cell, marks.weights, np.array([steps]))[1][0] / steps)
+    return lattice.rescaled(1, phases)
+
+
 def snapped(lattice: Lattice, joints: Joints, reach: float = np.inf) -> Lattice:
     """Bent onto the nearest marks: first within `reach` cells of its origin, and then ever further out."""
     for growth, slack in ((1, 3), (1, 2), (1.4, 2), (2, 2), (3, 2), (5, 1.5), (9, 1), (9, 1)):

@@ -72,8 +72,15 @@ def _filled_cell(
     return (
         values,
         sampled(result.shown.astype(np.float32), on_patch)[:, 0] > 0.999,
-        (guessed < 0.5) & (result.agreement > _DIVIDED),
+        (guessed < 0.5) & _is_sure(result, elevation, cell),
     )
+
+
+def _is_sure(result: Vote, elevation: Elevation, cell: int) -> bool:
+    """Whether the voters agree with each other, and with what is left of the cell."""
+    left, margin = elevation.patch(elevation.known, elevation.places[cell]), (len(result.shown) - elevation.side) // 2
+    fits = left.mean() < 0.15 or result.borne_out[margin:-margin, margin:-margin][left].mean() > 0.6
+    return bool(fits and result.agreement > _DIVIDED)
 
 
 def _vote_on(elevation: Elevation, cell: int, voters: list[Voter]) -> tuple[Vote, Field]:

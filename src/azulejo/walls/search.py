@@ -7,17 +7,18 @@ import numpy as np
 from azulejo.files.png import Picture
 from azulejo.geometry import quads
 from azulejo.geometry.lattice import Array, Lattice, Size
-from azulejo.walls.comb import STRAY, cell_edges, enclosure, fitted, snapped, strength
+from azulejo.walls.comb import STRAY, cell_edges, enclosure, fitted, in_phase, snapped, strength
 from azulejo.walls.joints import Joints, averaged, joint_marks
+from azulejo.walls.repetition import lattice_by_repetition
 from azulejo.walls.views import View, around, likely_views
 
 # Photos are reduced to this side for the search.
 WALL_SIDE = 1600
 _VIEWS, _GLANCE_SIDE = 4, 700
-# A fit of this strength ends the search.
-_CLEAR = 0.8
+# A fit of the first strength ends the search, and one under the second is doubted.
+_CLEAR, _FAINT = 0.8, 0.3
 # The last look is at cells of this many pixels, if the photo has them.
-_CELL_SIDE, _MOST_PIXELS = 110, 1.3e6
+_LEAST_CELL_SIDE, _CELL_SIDE, _MOST_PIXELS = 45, 110, 1.6e6
 # The periods and phases that it tries, in cells.
 _COMBS = [(1, 0), (1, 0.5), (1 / 2, 0), (1 / 3, 0), (1 / 4, 0), (2, 0), (2, -1)]
 # Most tiles are square, so other proportions count for less.
@@ -35,7 +36,7 @@ def find_lattice(picture: Picture) -> Fit | None:
     """The lattice that lies on the most joints. Whether that is a wall of tiles is for the caller to judge."""
     size = picture.shape[1], picture.shape[0]
     glance, tried = min(1, _GLANCE_SIDE / max(size)), []
-    for view in likely_views(picture)[:_VIEWS] or [View(np.eye(3), size)]:
+    for view in (views := likely_views(picture)[:_VIEWS] or [View(np.eye(3), size)]):
         tried.append((_best_in(picture, view.scaled(glance)), view))
         if _strength(tried[-1][0]) > _CLEAR:
             break
@@ -44,7 +45,11 @@ def find_lattice(picture: Picture) -> Fit | None:
         # Small tiles show only at the photo's own size, and wide joints only at a lesser one.
         finest = min(1, (_MOST_PIXELS / np.prod(view.size)) ** 0.5)
         best = max(best, *(_best_in(picture, view.scaled(scale)) for scale in (glance / 2, finest)), key=_strength)
-    return best and _looked_at_closely(picture, best.lattice)
+    best = best and _looked_at_closely(picture, best.lattice)
+    if _strength(best) < _FAINT and (periods := lattice_by_repetition(picture, views[0])):
+        # Faint joints lose to a window's bars, unless the pattern says how far apart they are.
+        best = max(best, _looked_at_closely(picture, periods, any_phase=True), key=_strength)
+    return best
 
 
 def _strength(fit: Fit | None) -> float:
@@ -67,16 +72,16 @@ def _is_plausible(lattice: Lattice, size: Size) -> bool:
     return bool(in_sight and not quads.flaw(cell) and quads.sides(cell).max() < 3 * quads.sides(cell).min())
 
 
-def _looked_at_closely(picture: Picture, lattice: Lattice) -> Fit | None:
+def _looked_at_closely(picture: Picture, lattice: Lattice, any_phase: bool = False) -> Fit | None:
     """From straight in front, where it shows whether the lines so far are all of the joints, and nothing else."""
     size, side = (picture.shape[1], picture.shape[0]), quads.sides(lattice.outline((0, 0))).mean()
     view = around(lattice.rescaled(1 / side).mapping, size)
-    scale = min(1, _CELL_SIDE / side, (_MOST_PIXELS / np.prod(view.size)) ** 0.5)
+    scale = min(max(1, _LEAST_CELL_SIDE / side), _CELL_SIDE / side, (_MOST_PIXELS / np.prod(view.size)) ** 0.5)
     joints = joint_marks(picture, view.scaled(scale))
     if scale * side > _CELL_SIDE / 2:
         # Wide joints show better from further away.
         joints = averaged(joints, joint_marks(picture, view.scaled(scale / 2)))
-    lattice = snapped(lattice, joints)
+    lattice = snapped(in_phase(lattice, joints) if any_phase else lattice, joints)
     across, down = (_comb_scores(lattice, joints, size, axis) for axis in range(2))
     oblong = np.not_equal.outer(*[[period for period, _ in _COMBS]] * 2)
     x, y = np.unravel_index(np.argmax(np.outer(across, down) * np.where(oblong, _OBLONG, 1)), oblong.shape)

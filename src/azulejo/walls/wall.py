@@ -22,10 +22,10 @@ _MOST_CELLS = 1500
 # A cell with any fault is at most this sure.
 _FAULTY = 0.4
 # Of a design's sharpest cells; and of how far its cells usually depart from it.
-_IN_FOCUS, _USUAL_DEPARTURE = 0.7, 1.9
+_IN_FOCUS, _USUAL_DEPARTURE = 0.7, 2.2
 _ORNAMENTED, _CROSSED = 0.3, 0.6
 # Shares of an edge that show a joint: on one cell, and on most cells of a design.
-_FAINT_JOINT, _CLEAR_JOINTS = 0.16, 0.4
+_FAINT_JOINT, _CLEAR_JOINTS = 0.14, 0.34
 _LONGEST_REPEAT, _OBLONG = 6, 1.4
 
 
@@ -58,7 +58,7 @@ def wall_on(picture: Picture, lattice: Lattice, joints: Joints | None) -> Wall:
     places = lattice.places((picture.shape[1], picture.shape[0]), LEAST_SIDE)
     if not len(places):
         return Wall(lattice, [], None, 1)
-    places, shares, outlines = _on_their_joints(lattice, joints, places)
+    places, shares, outlines = _on_their_joints(lattice, joints, places, picture.shape[1::-1])
     crops = [warp.rectify(picture, outline, (_CROP, _CROP)) for outline in outlines]
     labs = np.array([designs.lab_of(crop) for crop in crops])
     strokes = np.array([designs.strokes_of(lab) for lab in labs])
@@ -83,7 +83,7 @@ def wall_on(picture: Picture, lattice: Lattice, joints: Joints | None) -> Wall:
     confidences = ((np.array(likeness) - 0.4) / 0.45).clip(0, 1) * painted
     # One faint joint around a cell is forgiven.
     confidences *= np.minimum(np.sort(shares, axis=1)[:, 1] / _FAINT_JOINT, jointed / _CLEAR_JOINTS).clip(0, 1)
-    stray = _is_stray(copies, jointed, painted > _ORNAMENTED)
+    stray = _is_stray(copies, jointed, painted > _ORNAMENTED, 0.1 if joints else 0.3)
     # Joints that run through a design show that it is several tiles, or parts of them.
     confidences[crossed > _CROSSED * jointed] *= _FAULTY
     confidences = np.minimum(confidences, np.where(departs | blurred | stray, _FAULTY, 1))
@@ -94,20 +94,29 @@ def wall_on(picture: Picture, lattice: Lattice, joints: Joints | None) -> Wall:
     return Wall(lattice, cells, _repeat(places[is_pattern], strokes[is_pattern]), _cell_ratio(lattice, picture))
 
 
-def _on_their_joints(lattice: Lattice, joints: Joints | None, places: Places) -> tuple[Places, Array, Array]:
+def _on_their_joints(
+    lattice: Lattice, joints: Joints | None, places: Places, photo: tuple[int, ...]
+) -> tuple[Places, Array, Array]:
     """The best enclosed of these cells, with the share of each edge that is a joint, and their outlines."""
     shares, offsets = np.ones((len(places), 4)), np.zeros((len(places), 4))
     if joints:
         shares, offsets = cell_edges(lattice, joints, places, 1.4 * STRAY)
+        # A joint that lies on the photo's edge cannot be seen.
+        middles = lattice.to_photo(places[:, None] + [[0.03, 0.5], [0.5, 0.03], [0.97, 0.5], [0.5, 0.97]])
+        inset = np.linalg.norm(middles[:, 0] - middles[:, 2], axis=1)[:, None, None] * 0.06
+        unseen = ((middles < inset) | (middles > photo - inset)).any(axis=2)
+        shares = np.where(unseen, (shares * ~unseen).max(axis=1, keepdims=True), shares)
     kept = np.sort(np.lexsort((np.abs(places).max(axis=1), -enclosure(shares)))[:_MOST_CELLS])
     corners = places[:, None] + quads.rectangle(1, 1) + offsets[:, [[0, 1], [2, 1], [2, 3], [0, 3]]]
     return places[kept], shares[kept], lattice.to_photo(corners[kept])
 
 
-def _is_stray(copies: NDArray[np.intp], jointed: Array, ornamented: NDArray[np.bool_]) -> NDArray[np.bool_]:
+def _is_stray(
+    copies: NDArray[np.intp], jointed: Array, ornamented: NDArray[np.bool_], rare: float
+) -> NDArray[np.bool_]:
     """Beside a wall's main design, a rare or loosely jointed one is mostly a frieze, a window or another surface."""
     main = np.argmax(copies * jointed * ornamented)
-    return np.asarray((copies < 0.1 * copies[main]) | (jointed < 0.55 * jointed[main]))
+    return np.asarray((copies < rare * copies[main]) | (jointed < 0.55 * jointed[main]))
 
 
 def _cell_ratio(lattice: Lattice, picture: Picture) -> float:
@@ -146,7 +155,7 @@ def _in_strokes(copies: Field) -> NDArray[np.bool_]:
             cv2.GaussianBlur(squares.sum(axis=2), (0, 0), 2.5) for squares in ((own - vote) ** 2, own**2 + vote**2)
         )
         worst.append((apart / (both + floor)).max())
-    return np.asarray(np.array(worst) > max(np.median(worst) + 0.3, 0.45))
+    return np.asarray(np.array(worst) > max(np.median(worst) + 0.36, 0.5))
 
 
 def _repeat(places: Places, strokes: Field) -> tuple[int, int] | None:

@@ -21,6 +21,8 @@ from azulejo.walls.wall import wall_on
 
 _WORKING_SIDE = 900
 _MIN_SIDE = 48
+# In the photo's own pixels. A smaller cell of a wall is too small to learn from.
+_LEAST_CELL = 32
 _MIN_CELLS, _DOUBTFUL_CELLS, _OBJECTS = 3, 12, 8
 # The likeness from which an outlined crop is a tile: just under that of the least like in `benchmarks/finding.py`.
 # More is asked without an outline. And the likeness from which one patch is glaze.
@@ -52,9 +54,15 @@ def _found_at(full: tuple[int, int], reduced: Callable[[tuple[int, int]], Pictur
         found = cells_of(wall_on(picture, fit.lattice, fit.joints), np.divide(full, finer)) if fit else []
         return [replace(one, quad=one.quad * size / full) for one in found]
 
-    return [
+    found = [
         replace(one, quad=np.clip(one.quad * full / size, 0, full)) for one in _found_in(reduced(size), sight, cells)
     ]
+    too_small = (one.kind == "wall" and quads.sides(one.quad).min() < _LEAST_CELL for one in found)
+    found = [
+        replace(one, confidence=min(one.confidence, DOUBTFUL)) if small else one
+        for one, small in zip(found, too_small, strict=True)
+    ]
+    return sorted(found, key=lambda one: one.confidence < CONFIDENT)
 
 
 def _found_in(picture: Picture, sight: Sight, wall_cells: Callable[[], list[Found]]) -> list[Found]:

@@ -1,6 +1,6 @@
 """Sorting a wall's cells into designs, however each was turned when it was laid."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import cv2
@@ -14,7 +14,7 @@ Field = NDArray[np.float32]
 # Cells are compared at this side, without a rim that holds the joints, and with shifts of up to so many pixels.
 SIDE, RIM, _SHIFT = 32, 3, 2
 _SHIFTS = [(down, across) for down in range(-_SHIFT, _SHIFT + 1) for across in range(-_SHIFT, _SHIFT + 1)]
-# The correlation with a design's mean from which a cell shows that design.
+# The correlation with the mean of a design's other cells from which a cell shows that design.
 SAME_DESIGN = 0.6
 _MOST_DESIGNS = 24
 _INSIDE = np.s_[RIM : SIDE - RIM, RIM : SIDE - RIM]
@@ -55,13 +55,15 @@ def sorted_into_designs(strokes: Field, ornamented: NDArray[np.bool_]) -> list[M
     closeness = np.zeros((len(cells),) * 2, np.float32)
     closeness[np.ix_(ornamented, ornamented)] = _closeness(strokes[ornamented])
     free, groups = ornamented.copy(), list[dict[int, Match]]()
-    while len(groups) < _MOST_DESIGNS and (popularity := (closeness @ free.astype(np.float32)) * free).any():
+    for _ in range(_MOST_DESIGNS):
+        if not (popularity := (closeness @ free.astype(np.float32)) * free).any():
+            break
         members = {int(popularity.argmax()): _ALONE}
         for _ in range(3):
             mean = np.mean([as_design(strokes[at], match) for at, match in members.items()], axis=0)
             members = _matches(mean, cells, np.flatnonzero(free)) or members
         free[list(members)] = False
-        groups.append(members)
+        groups += _borne_out(members, strokes)
     groups += [{int(at): _ALONE} for at in np.flatnonzero(free | ~ornamented)]
     groups.sort(key=len, reverse=True)
     numbered = {
@@ -70,6 +72,19 @@ def sorted_into_designs(strokes: Field, ornamented: NDArray[np.bool_]) -> list[M
         for at, match in members.items()
     }
     return [numbered[at] for at in range(len(strokes))]
+
+
+def _borne_out(members: dict[int, Match], strokes: Field) -> list[dict[int, Match]]:
+    """The design, and its cells that do not belong each by itself. Any cell is like a mean that it is part of."""
+    own = units(np.array([as_design(strokes[at], match) for at, match in members.items()]))
+    others = own.sum(axis=0) - own
+    likeness = (own * others).sum(axis=1) / (np.linalg.norm(others, axis=1) + 1e-6)
+    kept = {
+        at: replace(members[at], likeness=float(one))
+        for at, one in zip(members, likeness, strict=True)
+        if one > SAME_DESIGN - 0.05
+    }
+    return [group for group in (kept, *({at: _ALONE} for at in members.keys() - kept.keys())) if group]
 
 
 def as_design(cell: Field, match: Match) -> Field:

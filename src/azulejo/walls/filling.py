@@ -10,16 +10,16 @@ from azulejo.geometry.lattice import Array, Lattice
 from azulejo.geometry.registration import Field, local_mean
 from azulejo.geometry.square import matrix, move
 from azulejo.walls.elevation import Elevation
+from azulejo.walls.survey import Survey
 from azulejo.walls.vote import Vote, vote
 from azulejo.walls.voters import GUESS, Electorate, Voter
-from azulejo.walls.wall import Wall
 
 # Below this likeness, a cell is not even a guess. With less agreement, the voters show different things.
 _UNLIKE, _DIVIDED = 0.2, 0.65
 # A copy that is enlarged more than this is stretched.
 _STRETCH = 1.6
-# Neighbouring cells fade into each other over this share of a side.
-_OVERLAP = 0.03
+# Neighbouring cells fade into each other over this share of a side, by whether a joint hides the change.
+_OVERLAP = {True: 0.03, False: 0.25}
 
 
 @dataclass(frozen=True)
@@ -32,22 +32,23 @@ class Filling:
     voters: dict[int, list[Voter]]
 
 
-def fill(colours: Field, lost: Mask, wall: Wall, elevation: Elevation, in_photo: Lattice) -> Filling:
+def fill(colours: Field, lost: Mask, found: Survey, elevation: Elevation) -> Filling:
     """Each pixel is read straight from the photo, at its full resolution."""
-    electorate, voters = Electorate(elevation, wall), {}
+    electorate, voters = Electorate(elevation, found.wall), {}
+    in_photo, overlap = found.in_photo, _OVERLAP[found.on_joints]
     on_wall = in_photo.to_wall(np.argwhere(lost)[:, ::-1] + 0.5).astype(np.float32)
     sums, (weights, copied) = np.zeros((len(on_wall), 3), np.float32), np.zeros((2, len(on_wall)), np.float32)
     by_column = np.argsort(on_wall[:, 0])
     columns = on_wall[by_column, 0]
     for cell in np.flatnonzero(electorate.lost.any(axis=(1, 2))).tolist():
         own, place = electorate.voters_for(cell, electorate.lost[cell]), elevation.places[cell]
-        near = by_column[slice(*np.searchsorted(columns, place[0] + np.array([-_OVERLAP, 1 + _OVERLAP])))]
-        near = near[np.abs(on_wall[near, 1] - place[1] - 0.5) < 0.5 + _OVERLAP]
+        near = by_column[slice(*np.searchsorted(columns, place[0] + np.array([-overlap, 1 + overlap])))]
+        near = near[np.abs(on_wall[near, 1] - place[1] - 0.5) < 0.5 + overlap]
         if not (own and len(near) and own[0].likeness > _UNLIKE):
             continue
         voters[cell], within = own, on_wall[near] - place - 0.5
         values, shown, is_copy = _filled_cell(colours, in_photo, elevation, cell, own, within)
-        weight = shown * ((0.5 + _OVERLAP - np.abs(within)) / (2 * _OVERLAP)).clip(1e-3, 1).prod(axis=1)
+        weight = shown * ((0.5 + overlap - np.abs(within)) / (2 * overlap)).clip(1e-3, 1).prod(axis=1)
         sums[near] += values * weight[:, None]
         weights[near] += weight
         copied[near] += weight * is_copy

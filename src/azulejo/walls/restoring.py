@@ -35,7 +35,7 @@ def restored_wall(colours: Field, lost: Mask | None) -> Restored | None:
 
 def filled_wall(colours: Field, lost: Mask, found: Survey) -> Restored:
     elevation = found.elevation(lost)
-    filling, mended = fill(colours, lost, found.wall, elevation, found.in_photo), colours.copy()
+    filling, mended = fill(colours, lost, found, elevation), colours.copy()
     copied, unfilled = lost.copy(), lost.copy()
     mended[lost], copied[lost], unfilled[lost] = filling.colours.clip(0, 255), filling.copied, ~filling.filled
     if unfilled.any():

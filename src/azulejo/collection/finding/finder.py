@@ -1,5 +1,6 @@
 """Deciding what a photo shows: a wall, objects on a background, one tile or panel that fills it, or nothing."""
 
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -80,6 +81,8 @@ def _found_in(picture: Picture, sight: Sight, wall_cells: Callable[[], list[Foun
     cropped = _is_square(frame) and not (tiles and stand_alone(picture, [one.quad for one in tiles]))
     tiles = [] if cropped or _left_over(glaze, tiles) > _LEFT_OVER else tiles
     single = Found(frame, 1, "whole") if cropped else max(tiles, key=lambda one: quads.area(one.quad), default=None)
+    if cropped and len(sure_cells) > _MIN_CELLS and len({cell.design for cell in sure_cells}) > 0.7 * len(sure_cells):
+        return [Found(frame, DOUBTFUL, "collage")]
     if _is_wall(sure_cells, len(cells), photo) and not (single and _is_one_tile(single, sure_cells)):
         # From afar a wall is a mere texture to the encoder, so it may also judge the best cell with its neighbours.
         best = sure_cells[0].quad
@@ -134,10 +137,14 @@ def _is_wall(sure_cells: list[Found], cell_count: int, photo: Impression) -> boo
 
 
 def _is_one_tile(outer: Found, cells: list[Found]) -> bool:
-    """Whether the cells are only the parts of one tile's ornament."""
+    """Whether the cells are only the parts of one ornament, on one tile or painted across many."""
     outline = outer.quad.astype(np.float32)
     inside = [cell.quad for cell in cells if cv2.pointPolygonTest(outline, cell.quad.mean(0), False) > 0]
     if len(inside) < _MIN_CELLS:
+        return True
+    # Such an ornament never comes again, and has each part once for each of its symmetries.
+    copies = Counter(cell.design for cell in cells).values()
+    if not any(cell.repeat for cell in cells) and 4 <= max(copies) <= 8 < len(inside):
         return True
     filled = sum(map(quads.area, inside)) > 0.65 * quads.area(outer.quad)
     return len(inside) <= 9 and not filled

@@ -13,7 +13,7 @@ DOUBTFUL = 0.4
 class Found:
     quad: quads.Quad
     confidence: float
-    # "object", "wall" or "whole".
+    # "object", "wall", "whole" or "collage".
     kind: str
     # Shared by the cells of a wall that show one design.
     design: int = -1

@@ -58,12 +58,9 @@ def _found_at(full: tuple[int, int], reduced: Callable[[tuple[int, int]], Pictur
     found = [
         replace(one, quad=np.clip(one.quad * full / size, 0, full)) for one in _found_in(reduced(size), sight, cells)
     ]
-    too_small = (one.kind == "wall" and quads.sides(one.quad).min() < _LEAST_CELL for one in found)
-    found = [
-        replace(one, confidence=min(one.confidence, DOUBTFUL)) if small else one
-        for one, small in zip(found, too_small, strict=True)
-    ]
-    return sorted(found, key=lambda one: one.confidence < CONFIDENT)
+    small = [one for one in found if one.kind == "wall" and quads.sides(one.quad).min() < _LEAST_CELL]
+    others = [one for one in found if not any(one is cell for cell in small)]
+    return others + [replace(one, confidence=min(one.confidence, DOUBTFUL)) for one in small[:_DOUBTFUL_CELLS]]
 
 
 def _found_in(picture: Picture, sight: Sight, wall_cells: Callable[[], list[Found]]) -> list[Found]:

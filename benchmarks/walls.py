@@ -26,8 +26,12 @@ from azulejo.geometry import warp
 from azulejo.geometry.registration import Field
 
 WALLS = 60
-# Every photo of a pattern that shows a dozen tiles or periods, but for those that the method was made on.
-REAL_WALLS: list[str] = []
+# Of the photos that the method was not made on, all in which a pattern fills the middle and shows over nine tiles.
+REAL_WALLS = [
+    *(f"field/photos/{name}" for name in ("f013", "f034", "f052", "f098", "f264")),
+    *(f"tiles/photos/{name}" for name in ("026", "103", "142", "168")),
+    "tiles/unannotated/305",
+]
 
 
 def laid(seed: int, _: Path | None) -> None:

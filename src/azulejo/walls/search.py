@@ -110,4 +110,6 @@ def _comb_scores(lattice: Lattice, joints: Joints, size: Size, axis: int) -> Arr
             for along, own in ((marks, weights), (anywhere, area))
         )
         scores.append(max(0, found - by_chance * weights.sum()) / np.sqrt(by_chance / stray + 0.1))
-    return np.array(scores)
+    # The photo's edge hides a joint on it, so of a few cells none can be said to be only a half.
+    is_few = len(np.unique(lattice.places(size, 0)[:, axis])) < 4
+    return np.array(scores) * [period <= 1 or not is_few for period, _ in _COMBS]

@@ -75,12 +75,14 @@ def wall_on(picture: Picture, lattice: Lattice, joints: Joints | None) -> Wall:
         departs[own] = _in_colour(colours) | _in_strokes(lines)
         blurred[own] = focus[own] < _IN_FOCUS * np.quantile(focus[own], 0.9)
         jointed[own], crossed[own] = np.quantile(jointed[own], 0.75), np.median(crossed[own])
+    # A scene's two halves may mirror each other, so a pair counts only among a pattern.
+    is_patterned = copies.max() >= 0.5 * len(places)
     # A piece of a painted scene, or of the plaster beside the wall, is like neither another cell nor itself turned.
     likeness = [
-        max(match.likeness * (count > 2 or len(places) < 6), designs.own_symmetry(own) - 0.1)
+        max(match.likeness * (count > 2 or is_patterned), designs.own_symmetry(own) - 0.1)
         for match, own, count in zip(matches, strokes, copies, strict=True)
     ]
-    confidences = ((np.array(likeness) - 0.4) / 0.45).clip(0, 1) * painted
+    confidences = ((np.array(likeness) - 0.4) / 0.45).clip(_FAULTY * is_patterned, 1) * painted
     # One faint joint around a cell is forgiven.
     confidences *= np.minimum(np.sort(shares, axis=1)[:, 1] / _FAINT_JOINT, jointed / _CLEAR_JOINTS).clip(0, 1)
     stray = _is_stray(copies, jointed, painted > _ORNAMENTED, 0.1 if joints else 0.3)

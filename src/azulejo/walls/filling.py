@@ -18,6 +18,8 @@ from azulejo.walls.voters import GUESS, Electorate, Voter
 _UNLIKE, _DIVIDED = 0.2, 0.65
 # A copy that is enlarged more than this is stretched.
 _STRETCH = 1.6
+# So much of its neighbours is voted on with a cell, as they show where it lay.
+_MARGIN = 0.375
 # Neighbouring cells fade into each other over this share of a side, by whether a joint hides the change.
 _OVERLAP = {True: 0.03, False: 0.25}
 
@@ -86,7 +88,7 @@ def _is_sure(result: Vote, elevation: Elevation, cell: int) -> bool:
 
 def _vote_on(elevation: Elevation, cell: int, voters: list[Voter]) -> tuple[Vote, Field]:
     """On the cell and a margin around it; and what to add to that, so that no step shows at the loss's rim."""
-    margin, side = 3 * elevation.side // 8, elevation.side
+    margin, side = round(_MARGIN * elevation.side), elevation.side
     own, intact = (
         elevation.patch(layer, elevation.places[cell], margin).astype(np.float32)
         for layer in (elevation.pixels, elevation.known)

@@ -90,7 +90,7 @@ def _is_patterned(wall: Wall, on_joints: bool, size: Size) -> bool:
         return False
     # In a painted scene, too, a few cells are alike here and there.
     if not wall.repeat and max(Counter(cell.match.design for cell in patterned).values()) < min(
-        _MANY, len(wall.cells) / 2
+        _MANY, len(wall.cells) / 3
     ):
         return False
     # Four tiles that fill the picture are one module, which is restored as a tile is.

@@ -10,6 +10,8 @@ from azulejo.geometry.registration import Field, displace, local_mean
 
 # In levels: copies always may differ by this much.
 _GRAIN = 8
+# The share of a side by which a copy is bent at most.
+_REACH = 0.14
 # From coarse to fine: how far a flow is carried, in cells, and the weight below which it fades.
 _SPREAD = ((0.5, 0.01), (0.2, 0.03), (0.07, 0.1))
 
@@ -36,7 +38,9 @@ def vote(copies: Field, trust: Field, own: Field, intact: Field, cell_side: int)
     def flow_onto(target: Field, moving: Field, usable: NDArray[np.bool_]) -> Field:
         # What is missing from either must not pull at the other.
         flow = finder.calc(_grey(np.where(usable[..., None], target, moving)), _grey(moving), None)  # type: ignore[call-overload]
-        return _spread(flow.clip(-cell_side / 7, cell_side / 7), usable * _texture(moving, cell_side), cell_side)
+        return _spread(
+            flow.clip(-_REACH * cell_side, _REACH * cell_side), usable * _texture(moving, cell_side), cell_side
+        )
 
     def counted(flows: Field) -> tuple[Field, Field]:
         laid = np.array([displace(copy, flow) for copy, flow in zip(lit, flows, strict=True)])

@@ -12,11 +12,11 @@ from azulejo.geometry.square import MOVES, matrix, move, undoing
 from azulejo.walls.elevation import Elevation
 from azulejo.walls.wall import Wall
 
-_NEIGHBOURS, _VOTERS = 40, 14
+_NEIGHBOURS, _VOTERS = 40, 20
 # A voter with less likeness is a guess.
 GUESS = 0.4
 # A voter that matches this much worse than the best has e times less weight.
-_TEMPERATURE = 0.06
+_TEMPERATURE, _UNTURNED = 0.07, 0.05
 _MOVES = np.array([matrix(name) for name in MOVES], int)
 
 
@@ -77,6 +77,8 @@ class Electorate:
         shown /= wanted.sum() + 1e-6
         # A cell that is smaller in the photo would have to be stretched.
         scores = likeness - 0.25 * np.log(self.sides[cell] / self.sides).clip(0) - 0.08 * (1 - shown) + self.preference
+        # Relief is lit from one side, so a tile that lies the same way is the better copy.
+        scores[0] += _UNTURNED
         scores[shown < 0.1] = -np.inf
         best = np.unravel_index(np.argsort(-scores, axis=None)[:_VOTERS], scores.shape)
         gains = (sums[3:6] + 1) / (sums[6:] + 1)

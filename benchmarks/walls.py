@@ -117,7 +117,7 @@ def large(seed: int, _: Path | None) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("parts", nargs="*")
-    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--seed", type=int, default=2)
     parser.add_argument("--sheet", type=Path, help="a picture of each loss, as it was and as it is filled")
     given = parser.parse_args()
     for part in (laid, filled, large):

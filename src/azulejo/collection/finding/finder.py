@@ -65,12 +65,15 @@ def _found_at(full: tuple[int, int], reduced: Callable[[tuple[int, int]], Pictur
 
 def _found_in(picture: Picture, sight: Sight, wall_cells: Callable[[], list[Found]]) -> list[Found]:
     frame = quads.rectangle(*picture.shape[1::-1])
-    if min(picture.shape[:2]) < _MIN_SIDE or is_blank(picture):
+    if min(picture.shape[:2]) < _MIN_SIDE:
         return [Found(frame, 0.0, "whole")]
     photo = sight(picture)
     judged = partial(_judged, picture, photo, sight)
     cells = wall_cells() if (photo.patches > _GLAZE).mean() > 0.02 else []
     sure_cells = [cell for cell in cells if cell.confidence >= CONFIDENT]
+    # A wall of many small tiles is blank in a thumbnail too.
+    if len(sure_cells) < _MIN_CELLS and is_blank(picture):
+        return [Found(frame, 0.0, "whole")]
     objects = [judged(Found(quad, confidence, "object")) for quad, confidence in find_objects(picture)[:_OBJECTS]]
     tiles = [one for one in objects if one.confidence >= CONFIDENT]
     glaze = ornament(picture) & (cv2.resize(photo.patches, picture.shape[1::-1]) > _GLAZE)

@@ -106,6 +106,20 @@ def test_a_mask_is_proposed_where_the_tile_departs_and_only_from_enough_sources(
         propose_losses(broken, "diag", [])
 
 
+def test_what_lies_beyond_a_counterpart_s_edge_is_not_called_copied(painted):
+    # Cropped short on the right, so that the mirror image ends before the left edge does.
+    tile, lost = warp.resize(painted(side=256)[:, :244], (128, 128)), np.zeros((128, 128), bool)
+    lost[30:60, :25] = lost[68:98, :25] = True
+    origins = mend(tile, lost, "d2")[1]
+    assert (origins[:, :3][lost[:, :3]] == INVENTED).all() and (origins[:, 12:][lost[:, 12:]] == COPIED).all()
+
+
+def test_a_real_tile_s_intact_flowers_are_not_proposed_as_losses(shared):
+    corners = np.array([[224, 40], [1150, 2], [1212, 1030], [246, 1066]], float)
+    tile = warp.rectify(read_photo(shared / "walls/broken-corner.jpg"), corners, (400, 400))
+    assert not propose_losses(tile.astype(np.float32), "central", [])[130:].any()
+
+
 def test_a_proposal_is_marked_saved_and_safe_once_corrected(painted, tmp_path):
     lost, out = disc(30, 45, 14), tmp_path / "out.png"
     Image.fromarray(np.where(lost[..., None], (176, 112, 78), painted()).astype(np.uint8)).save(tmp_path / "tile.png")

@@ -57,8 +57,7 @@ def restore_photo(photo: Path, mask: Path | None, out: Path, copies: list[Path],
     given = read_mask(mask, samples.values.shape[:2]) if mask else None
     result = restored(samples.colours(), given, symmetry, [read_photo(path) for path in copies], invent)
     if not (lost := result.origins != ORIGINAL).any():
-        seen = "departs nowhere from its counterparts and copies" if result.order is None else "shows no sure loss"
-        print(f"{photo} {seen}, so nothing was written. To restore it anyway, {HOW_TO_MASK}, with --mask.")
+        print(f"{photo} shows no sure loss, so nothing was written. To restore it anyway, {HOW_TO_MASK}, with --mask.")
         return
     write_samples(out, samples.with_colours(lost, result.colours), remark="" if mask else PROPOSED)
     for earlier in (table, *designs):

@@ -28,14 +28,30 @@ _LENIENCY, _MOST_LOST = 0.25, 0.4
 def propose_losses(colours: Field, symmetry: str, copies: Copies) -> Mask:
     lost = departures(colours, symmetry, copies)
     if lost is not None and lost.mean() < _MOST_LOST:
-        # With its losses left out, a true tile matches its sources as well as any restoration asks.
+        # With its losses left out, a true tile matches its sources better than a house matches its mirror image.
         gone = small(lost.astype(np.float32)) > 0
-        if len(sources_of(prefilled(small(colours), gone), gone, symmetry, _reduced(copies))) >= _MIN_SOURCES:
-            return lost
+        rest = prefilled(small(colours), gone)
+        if symmetry or len(sources_of(rest, np.zeros_like(gone), "", _reduced(copies), _LENIENCY / 2)) >= _MIN_SOURCES:
+            return _without_strayed_paint(lost, colours)
     raise InputError(
         "a mask is proposed only for a patterned wall, or for a tile with two counterparts or copies that match it;"
         f" {HOW_TO_MASK}"
     )
+
+
+def _without_strayed_paint(lost: Mask, colours: Field) -> Mask:
+    """Mortar and clay are never blue or green. A patch of the tile's own paint is a stroke that has strayed."""
+    count, patches = cv2.connectedComponents(lost.astype(np.uint8))
+    lab, reduced = (
+        _lab(small(colours)),
+        cv2.resize(patches, small(colours).shape[1::-1], interpolation=cv2.INTER_NEAREST),
+    )
+    for number in range(1, count):
+        tone = np.median(lab[reduced == number], axis=0)
+        elsewhere = np.linalg.norm(lab[reduced != number] - tone, axis=1) < _SURE
+        if tone[1:].min() < -_SURE and elsewhere.sum() > (reduced == number).sum():
+            lost = lost & (patches != number)
+    return lost
 
 
 def departures(colours: Field, symmetry: str, copies: Copies) -> Mask | None:

@@ -11,6 +11,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 from safetensors.torch import load_file
 from studies import POCKET, ROOT, SMALL, Folder, azulejo, save_small_encoder
 
@@ -145,6 +146,18 @@ def test_an_upgraded_study_keeps_its_work_and_its_numbers(released, old):
     assert not old.planned("everything") and not list(old.results.glob("images/*/dropped"))
     old.configure(methods={"dropped": {"shrink": {}}})
     assert "0 images are drawn" in old.snakemake("-n")
+
+
+@pytest.mark.slow
+def test_a_square_tile_that_the_release_cut_stretched_is_cut_again(tmp_path):
+    study, python = made_by(FORMAT_2, tmp_path)
+    Image.open(study.path / "data/photos/floral-09.jpg").resize((4000, 3000)).save(study.path / "data/photos/far.jpg")
+    study.edit("floral-09", image="photos/far.jpg", symmetry="", corners="3000 2000 3100 2001 3099 2099 3000 2101")
+    python(RUN_RELEASED, "--until", "align_tiles")
+    assert len(set(Image.open(study.results / "tiles/floral-09.png").size)) == 2
+    azulejo("upgrade", study.path)
+    study.run("--until", "align_tiles")
+    assert len(set(Image.open(study.results / "tiles/floral-09.png").size)) == 1
 
 
 @pytest.mark.slow

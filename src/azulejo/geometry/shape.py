@@ -20,6 +20,9 @@ def aspect(quad: quads.Quad, photo_size: tuple[int, int]) -> float:
     How much the sides converge says how far the tile is turned away, and in a small tile a pixel's error changes that
     greatly. So every convergence within the corners' error is tried, with every lens.
     """
+    exact = at_their_word(quad, photo_size)
+    if exact == 1 or np.array_equal(quad, quads.rectangle(*photo_size)):
+        return exact
     mapping = quads.homography(quads.rectangle(1, 1) - 0.5, quad - np.array(photo_size) / 2)
     lengths = np.linalg.norm(mapping[:2, :2] - np.outer(mapping[:2, 2], mapping[2, :2]), axis=0)
     errors, edges = np.linspace(-3, 3, 31), []
@@ -35,10 +38,25 @@ def aspect(quad: quads.Quad, photo_size: tuple[int, int]) -> float:
     ratios = width / height
     ratio = float(ratios.flat[misfit.argmin()])
     # The search is coarse, so the corners are taken at their word where it bears them out, and large ones sooner.
-    exact, leeway = true_shape(quad, photo_size)[0], 0.02 + 0.35 * lengths.max() / max(photo_size)
+    leeway = 0.02 + 0.35 * lengths.max() / max(photo_size)
     ratio = exact if abs(exact / ratio - 1) < leeway else ratio
     square_fits = (misfit + (np.log(ratios) / _UNSQUARENESS) ** 2).min() < misfit.min() + _EVIDENCE
-    return 1.0 if square_fits or 1 / quads.SQUARE_TOLERANCE < ratio < quads.SQUARE_TOLERANCE else ratio
+    return 1.0 if square_fits else _squared(ratio)
+
+
+def corrected_aspect(quad: quads.Quad, photo_size: tuple[int, int]) -> float | None:
+    """The same, rounded, where that is not what exact corners would give."""
+    if (exact := at_their_word(quad, photo_size)) == 1:
+        return None
+    return None if (found := aspect(quad, photo_size)) == exact else round(found, 3)
+
+
+def at_their_word(quad: quads.Quad, photo_size: tuple[int, int]) -> float:
+    return _squared(true_shape(quad, photo_size)[0])
+
+
+def _squared(ratio: float) -> float:
+    return 1.0 if 1 / quads.SQUARE_TOLERANCE < ratio < quads.SQUARE_TOLERANCE else ratio
 
 
 def true_shape(quad: quads.Quad, photo_size: tuple[int, int]) -> tuple[float, float]:

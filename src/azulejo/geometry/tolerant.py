@@ -17,7 +17,7 @@ _JOINT = 0.04
 _SLACK = 0.22
 _CONTRADICTION = 0.12
 # A frame and lines of lettering pass for these groups, so the strokes inside the frame must reach these indices too.
-_INSIDE_THE_FRAME = {"flip_h": THRESHOLD, "flip_v": THRESHOLD, "c2": 0.54, "d2": 0.54}
+INSIDE_THE_FRAME = {"flip_h": THRESHOLD, "flip_v": THRESHOLD, "c2": 0.54, "d2": 0.54}
 
 Scores = dict[str, float]
 
@@ -54,7 +54,7 @@ def move_scores(picture: Picture, group: str = "d4") -> Scores:
     scores = {name: round(agreement(lines, move(lines, name)), 4) for name in names}
     if "rot90" in scores:
         scores["rot270"] = scores["rot90"]
-    if (seen := settle(scores)) in _INSIDE_THE_FRAME:
+    if (seen := settle(scores)) in INSIDE_THE_FRAME:
         scores["middle"] = _middle_score(picture, seen)
     return scores
 
@@ -86,7 +86,7 @@ def settle(scores: Scores, label: str = "", threshold: float = THRESHOLD) -> str
     floor = best - _SLACK if label else max(best - _SLACK, threshold - _SLACK / 2)
     supported = [group for group in means if weakest[group] >= min(floor, max(weakest.values()))]
     group = max(supported, key=lambda group: (len(GROUPS[group]), means[group]))
-    return group if label or scores.get("middle", 1) >= _INSIDE_THE_FRAME.get(group, 0) else "none"
+    return group if label or scores.get("middle", 1) >= INSIDE_THE_FRAME.get(group, 0) else "none"
 
 
 def contradiction(scores: Scores, label: str) -> str:

@@ -14,6 +14,7 @@ from azulejo.files.atomic import copy, link, read_json
 from azulejo.files.png import intact_settings, read_png
 from azulejo.files.store import CHECKPOINT, FOLDER, Entry, Seal, Store
 from azulejo.files.weights import KINDS, LORA
+from azulejo.geometry import tolerant
 from azulejo.migrations.manifests import Earlier
 from azulejo.migrations.structure import structure_version
 from azulejo.steps import align, samples
@@ -84,6 +85,9 @@ def _tiles(results: Path, keep: Keep) -> None:
     for state in (results, *results.glob(f"{paths.HISTORY}/[0-9]*")):
         for file in (*state.glob("tiles/**/*.png"), *state.glob("experiments/tiles/**/*.png")):
             if "stamp" in (found := intact_settings(file)):
+                # Format 2 did not look inside a frame, and so took lettering for symmetric.
+                if tolerant.settle(found["scores"]) in tolerant.INSIDE_THE_FRAME:
+                    found["scores"] = tolerant.move_scores(read_png(file))
                 keep(f"tiles/{found['stamp']}", {align.STORED_NAME: file}, found)
 
 

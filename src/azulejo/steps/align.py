@@ -30,6 +30,8 @@ class Outline(Strict):
     corners: list[list[float]] | str | None
     square: bool
     symmetry: str
+    # Its width over its height, where the corners cannot be taken at their word.
+    corrected_aspect: float | None = Field(default=None, exclude_if=is_none)
 
 
 class Alignment(Strict):

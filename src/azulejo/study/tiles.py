@@ -4,9 +4,12 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from azulejo.collection.check import must_be_square
 from azulejo.collection.row import COLUMNS, HELD_OUT, UNUSED, Row, sides_of_designs
 from azulejo.files.paths import slug
+from azulejo.geometry.shape import corrected_aspect
 from azulejo.steps.align import REFERENCE, TILES, Alignment, Outline
 from azulejo.steps.contract import Step
 from azulejo.study.config import Config
@@ -81,6 +84,7 @@ class Tiles:
                 corners=row.corners,
                 square=must_be_square(row),
                 symmetry=row.symmetry,
+                corrected_aspect=self._corrected_aspect(row),
             )
             for row in rows
         }
@@ -91,6 +95,11 @@ class Tiles:
             settings = settings.model_copy(update={"models": identities(models), "finder_version": version})
         photos, files = {row.id: row.image for row in rows}, [f"{folder}/{row.id}.png" for row in rows]
         return Job(step, name, settings, sources={"photos": photos}, models=models, files=files, load=len(rows))
+
+    def _corrected_aspect(self, row: Row) -> float | None:
+        if not isinstance(row.corners, list) or must_be_square(row):
+            return None
+        return corrected_aspect(np.array(row.corners), tuple(self.inventory.photo(row.image)["size"]))
 
 
 def one_per_design(rows: list[Row]) -> list[Row]:

@@ -59,12 +59,14 @@ def align_photos(sources: list[Path], out: Path, whole: bool, size: int, finder:
             " one design, give them one name in the review.",
             file=sys.stderr,
         )
-    changes = [Change(name, seen[name], None) for name in dict.fromkeys(replaced)]
+    changes = inputs.credits + [Change(name, seen[name], None) for name in dict.fromkeys(replaced)]
     changes += [change for tile in tiles if (change := _change(seen.get(tile.row.id), to_cells(tile.row, out)))]
     sheet.create()
     if changes:
         sheet.apply(changes, skip_conflicts=True)
     inputs.remember()
+    if inputs.credits:
+        print(f"{len(inputs.credits)} rows got a credit.")
     _tell([tile.row for tile in tiles if tile.new], inputs.sheet)
     return int(any(problem.fatal for problem in inputs.problems))
 

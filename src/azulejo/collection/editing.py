@@ -18,7 +18,7 @@ from azulejo.collection.sources.table import is_header
 from azulejo.collection.words import COLUMN_NAMES, plain
 from azulejo.errors import InputError
 from azulejo.files.atomic import replacing
-from azulejo.files.spreadsheet import delimited, delimiter_of, guarded, read_text
+from azulejo.files.spreadsheet import NO_VALUE, delimited, delimiter_of, guarded, read_text
 
 Cells = dict[str, str]
 
@@ -98,7 +98,7 @@ class _Table:
         # An id that follows from the file's name and the corners would change with them, or with a row beside it.
         at = self._place("id")
         for row, line in self.rows.values():
-            if not (line[at : at + 1] or [""])[0].strip():
+            if (line[at : at + 1] or [""])[0].strip() in ("", *NO_VALUE):
                 self._set(line, "id", row.id)
 
     def apply(self, change: Change, skip_conflicts: bool) -> None:

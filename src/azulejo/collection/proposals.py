@@ -1,5 +1,6 @@
 """Proposing designs and roles for rows that have none."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -48,7 +49,7 @@ class Tile:
 
 
 def propose(tiles: list[Tile]) -> list[tuple[str, str, float]]:
-    """Mark the copies of each design and, if no tile is a reference yet, choose the held-out ones.
+    """Mark the copies of each design and choose the held-out ones among the new.
 
     Returns the training and held-out tiles that still look alike, as their designs were not its own to name.
     """
@@ -60,7 +61,9 @@ def propose(tiles: list[Tile]) -> list[tuple[str, str, float]]:
 
     everyone = {tile.row.id: tile for tile in tiles}
     _join(everyone, copies_between(best, best, picture, _LIKENESS))
-    if any(tile.new for tile in usable.values()) and not any(tile.row.role == "reference" for tile in tiles):
+    if any(tile.row.role == "reference" for tile in tiles):
+        _hold_out_of_batch(list(usable.values()))
+    elif any(tile.new for tile in usable.values()):
         _split(list(usable.values()))
     while True:
         sides = sides_of_designs(tile.row for tile in usable.values())
@@ -99,14 +102,34 @@ def _join(tiles: dict[str, Tile], pairs: Iterable[tuple[str, str, float]]) -> bo
     return changed
 
 
-def _split(tiles: list[Tile]) -> None:
+def _inseparable(tiles: list[Tile]) -> list[set[str]]:
     """Designs that share a photo stay on one side: they share its light, and may be parts of one pattern."""
     linked = DisjointSet({tile.row.design for tile in tiles})
     first_in = {tile.row.image: tile.row.design for tile in tiles}
     for tile in tiles:
         linked.merge(tile.row.design, first_in[tile.row.image])
     sides = linked.subsets() if linked.n_subsets > 2 else [{design} for design in linked]
-    sides.sort(key=lambda designs: digest.of_data(sorted(designs)))
+    return sorted(sides, key=lambda designs: digest.of_data(sorted(designs)))
+
+
+def _hold_out_of_batch(tiles: list[Tile]) -> None:
+    """A later batch holds out its share of the designs that are new, unless it came with a split of its own."""
+    if any(tile.new and tile.row.role != "train" for tile in tiles):
+        return
+    known, sides = {tile.row.design for tile in tiles if not tile.new}, sides_of_designs(tile.row for tile in tiles)
+    groups = _inseparable(tiles)
+    new = [designs for designs in groups if not designs & known]
+    # What the collection as a whole lacks counts too, or else small batches would never hold out anything.
+    lacking = int(_HELD_OUT_SHARE * len(groups)) - sum(any(sides[one] == "test" for one in own) for own in groups)
+    wanted = max(round(_HELD_OUT_SHARE * len(new)), min(lacking, math.ceil(_HELD_OUT_SHARE * len(new))))
+    chosen = set().union(*new[:wanted])
+    for tile in tiles:
+        if tile.row.design in chosen:
+            tile.row.role = "test"
+
+
+def _split(tiles: list[Tile]) -> None:
+    sides = _inseparable(tiles)
     # A split that the user has made stays: references then come from its held-out side.
     held_out = [tile for tile in tiles if tile.row.role == "test"]
     candidates = held_out or [tile for tile in tiles if tile.new and tile.row.role == "train"]

@@ -16,6 +16,11 @@ MAX_MEGABYTES = 100
 Line = tuple[int, list[str]]
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _TITLE_LINES = 50
+# What R, pandas and databases write for an empty cell.
+NO_VALUE = frozenset(["NA", "<NA>", "NaN", "nan", "NULL"])
+_NO_RESULT = "#NOT-CALCULATED!"
+# A spreadsheet's error values, in any language, such as #N/A, #REF!, #VALOR! and Err:502.
+_ERROR = re.compile(r"#(N/[AD]|[A-ZÀ-Ý][A-ZÀ-Ý/0_-]+[!?])|Err:\d{3}|#{4,}")
 
 
 def read_text(path: Path) -> str:
@@ -55,6 +60,13 @@ def delimiter_of(text: str, is_header: Callable[[list[str]], bool]) -> str:
     return ""
 
 
+def lost_value(cell: str) -> str:
+    """Why this cell does not hold what its author meant, and the remedy; or nothing."""
+    if cell == _NO_RESULT:
+        return "is a formula with no stored result; open the workbook in a spreadsheet, and save it once"
+    return f"holds the error {cell}; give it a value, or empty it" if _ERROR.fullmatch(cell) else ""
+
+
 def guarded(cell: Any) -> Any:
     """Text that no spreadsheet runs as a formula; `read_table` takes the guard off again."""
     return f"'{cell}" if isinstance(cell, str) and _FORMULA.match(cell) else cell
@@ -77,6 +89,7 @@ def _from_header(lines: Iterable[Line], is_header: Callable[[list[str]], bool]) 
     table: list[Line] = []
     for number, raw in lines:
         cells = [cell[1:] if cell[:1] == "'" and _FORMULA.match(cell) else cell for cell in map(str.strip, raw)]
+        cells = ["" if cell in NO_VALUE else cell for cell in cells]
         if any(cells) and (table or is_header(cells)):
             table.append((number, cells))
     return table
@@ -100,12 +113,13 @@ def _worksheets(path: Path) -> list[list[Line]]:
     try:
         with zipfile.ZipFile(path) as archive:
             _refuse_large(path, sum(entry.file_size for entry in archive.infolist() if entry.filename.endswith(".xml")))
-        book = openpyxl.load_workbook(path, data_only=True)
+        book, formulas = (openpyxl.load_workbook(path, data_only=results) for results in (True, False))
     except (OSError, KeyError, zipfile.BadZipFile) as error:
         raise InputError(f"{path} cannot be opened as a workbook ({error}); save it again as xlsx") from None
     sheets = []
     for sheet in book.worksheets:
-        lines = [(number, [_shown(cell) for cell in row]) for number, row in enumerate(sheet.rows, 1)]
+        typed = formulas[sheet.title]
+        lines = [(number, [_shown(cell, typed) for cell in row]) for number, row in enumerate(sheet.rows, 1)]
         # A cell that is merged over several rows holds for each of them.
         for merged in sheet.merged_cells.ranges:
             for _, cells in lines[merged.min_row : merged.max_row]:
@@ -114,11 +128,14 @@ def _worksheets(path: Path) -> list[list[Line]]:
     return sheets
 
 
-def _shown(cell: Any) -> str:
-    """A cell as Excel shows it: 7 under the format 000 is the id 007."""
-    if isinstance(cell.value, int) and re.fullmatch("0+", cell.number_format or ""):
-        return str(cell.value).zfill(len(cell.number_format))
-    return "" if cell.value is None else str(cell.value)
+def _shown(cell: Any, typed: Any) -> str:
+    """A cell as Excel shows it: 7 under the format 000 is the id 007, and 1995.1 under 0.000 is 1995.100."""
+    if cell.value is None:
+        # A formula whose stored result is the empty text has the type of a text.
+        return _NO_RESULT if cell.data_type == "n" and typed.cell(cell.row, cell.column).data_type == "f" else ""
+    if cell.data_type == "n" and (digits := re.fullmatch(r"(0+)(\.0+)?", cell.number_format or "")):
+        return f"{cell.value:0{len(digits[0])}.{len((digits[2] or '.')[1:])}f}"
+    return str(cell.value)
 
 
 def _refuse_large(path: Path, size: int) -> None:

@@ -1,15 +1,19 @@
 """Sheets: CSV, TSV and xlsx."""
 
+import re
+from collections.abc import Iterator
 from difflib import get_close_matches
 from pathlib import Path
 
-from azulejo.collection.cells import is_read
+from azulejo.collection.cells import is_read, stands_for
 from azulejo.collection.row import COLUMNS, Problem, Record
-from azulejo.collection.words import COLUMN_NAMES, plain
+from azulejo.collection.words import COLUMN_NAMES, plain, role_in_name
 from azulejo.errors import InputError
-from azulejo.files.spreadsheet import read_table
+from azulejo.files.spreadsheet import lost_value, read_table
 
 SUFFIXES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
+_MONTHS = "jan|fe[bv]|mar|a[pb]r|ma[yi]|jun|jul|aug|ago|se[pt]|oct|out|nov|de[cz]"
+_MADE_A_NUMBER = re.compile(rf"\d+-\d\d-\d\d \d\d:\d\d:\d\d|\d[.,]\d+E\+\d\d|\d\d?-({_MONTHS})|({_MONTHS})-\d\d", re.I)
 
 
 class NoSheet(InputError):
@@ -34,9 +38,20 @@ def read_sheet(path: Path, problems: list[Problem]) -> list[Record]:
                 for at, (name, cell) in enumerate(zip(names, cells, strict=False), 1)
                 if name or cell
             }
+            problems += _spoilt_cells(where, named)
+            named |= {name: "" for name in COLUMNS if name != "image" and lost_value(named.get(name, ""))}
             records.append(Record(where, path.parent, named, about_photo=not outlined, described_in=(path,)))
     problems += unread_cells(path, records)
     return records
+
+
+def _spoilt_cells(where: str, cells: dict[str, str]) -> Iterator[Problem]:
+    for name, cell in cells.items():
+        if (name in COLUMNS or stands_for(name) or role_in_name(name)) and (reason := lost_value(cell)):
+            yield Problem(where, f"its {name} {reason}")
+        elif name in ("id", "design") and _MADE_A_NUMBER.fullmatch(cell):
+            message = f"its {name} '{cell}' looks as if a spreadsheet took it for a date or a number; format it as text"
+            yield Problem(where, message, fatal=False)
 
 
 def unread_cells(path: Path, records: list[Record]) -> list[Problem]:

@@ -257,15 +257,108 @@ def test_two_tabs_a_spreadsheet_and_align_lose_nothing_of_each_other(tab, sheet)
     expect(second.locator("#alert")).to_contain_text("the caption of 'a1' was changed elsewhere")
     (lock := sheet.with_name(".~lock.annotations.csv#")).touch()
     press(first, "d")
-    expect(first.locator("#alert")).to_contain_text("open in a spreadsheet")
+    expect(first.locator("#saved")).to_contain_text("1 not saved yet: annotations.csv is open in a spreadsheet")
     sheet.write_bytes(sheet.read_bytes().replace(b";7", b";8"))
     lock.unlink()
+    assert saved(first, sheet)["a1"] == "dropped"
     azulejo("align", ROOT / "data/photos/figure-05.jpg", "--whole", "--out", sheet.parent)
     expect(first.locator(".photo")).to_have_count(4)
     press(first, "2")
     rows = saved(first, sheet) and rows_in(sheet)
     assert [rows["a1"][column] for column in ("caption", "credit", "Função")] == ["mine", "Ana", "validation"]
     assert rows["b"]["Shelf"] == "8" and "figure-05" in rows
+
+
+def test_typing_and_strokes_outlast_a_reload_and_undo_takes_back_only_the_last_stroke(tab, sheet):
+    page = tab()
+    press(page, "ArrowDown", "m")
+    page.locator("polygon[data-id=b]").wait_for()
+    held = []
+    page.route("**/stroke", lambda route: held.append(route))
+    for y in (100, 200):
+        drag(page, (100, y), (200, y))
+    expect(page.locator("#saved")).to_have_text("Saving…")
+    page.reload()
+    page.unroute("**/stroke")
+    for route in held[1:]:
+        route.continue_()
+    expect(page.locator("[data-act=undo]")).to_be_enabled(timeout=15_000)
+    assert read_mask(sheet.parent / saved(page, sheet, "mask")["b"], (340, 400))[[100, 200], 150].all()
+    press(page, "ArrowDown", "m")
+    page.locator("polygon[data-id=b]").wait_for()
+    drag(page, (100, 250), (200, 250))
+    press(page, "Control+z")
+    expect(page.locator("[data-act=redo]")).to_be_enabled()
+    assert read_mask(sheet.parent / saved(page, sheet, "mask")["b"], (340, 400))[[200, 250], 150].tolist() == [1, 0]
+    page.get_by_label("Caption").press_sequentially("half a thou")
+    expect(page.locator("#saved")).to_have_text("Typing…")
+    page.reload()
+    page.wait_for_function("() => !Object.keys(localStorage).length")
+    assert saved(page, sheet, "caption")["b"] == "half a thou"
+
+
+def test_edits_made_while_the_server_is_down_are_saved_by_the_next(sheet, browser):
+    def serve():
+        process = subprocess.Popen([BIN / "azulejo", "review", sheet], stdout=subprocess.PIPE, text=True)
+        return process, process.stdout.readline().split()[1]
+
+    context, (process, address) = browser.new_context(), serve()
+    try:
+        old = context.new_page()
+        old.goto(address)
+        old.locator("polygon").first.wait_for()
+        process.terminate()
+        process.wait()
+        press(old, "d")
+        expect(old.locator("#saved")).to_contain_text("1 not saved yet: azulejo review does not answer")
+        process, address = serve()
+        expect(old.locator("#saved")).to_contain_text("was started again")
+        new = context.new_page()
+        new.goto(address)
+        expect(new.locator("#counts")).to_contain_text("3 dropped", timeout=15_000)
+        assert list(saved(new, sheet).values())[:3] == ["dropped"] * 3
+    finally:
+        process.terminate()
+        context.close()
+
+
+def test_a_double_click_or_a_stray_key_decides_nothing_unseen(tab, sheet):
+    page = tab()
+    page.locator("[data-act=whole]").dblclick()
+    assert len(saved(page, sheet)) == 6
+    press(page, "Control+z", "Escape")
+    page.locator("[data-act=keep]").dblclick()
+    assert [cell for cell in saved(page, sheet, "reviewed").values() if cell] == ["yes"] * 3
+    press(page, "ArrowRight")
+    page.locator("[name=role]").focus()
+    press(page, "d", "4", "Escape")
+    assert saved(page, sheet)["b"] == "reference"
+    press(page, "ArrowUp", "ArrowRight", "4", "ArrowRight", "1")
+    expect(page.locator("#alert")).to_contain_text("'a1' of this design is a reference")
+    assert list(saved(page, sheet).values())[:2] == ["reference", "test"]
+
+
+def test_a_corrected_outline_is_kept_a_dropped_one_stays_out_and_a_held_out_photo_trains_nothing(tab, sheet):
+    page = tab()
+    press(page, "ArrowRight", "3", "d", "ArrowLeft", "ArrowRight", "ArrowLeft")
+    expect(page.locator("#chosen")).to_have_text("a3")
+    drag(page, (120, 230), (150, 230), release=False)
+    press(page, "Escape")
+    page.mouse.up()
+    press(page, "Shift+ArrowRight", "Shift+ArrowDown", "Escape", "a")
+    assert saved(page, sheet, "Cantos")["a3"].startswith("61 171 191 171")
+    assert list(saved(page, sheet).values())[:3] == ["dropped", "test", "test"]
+
+
+def test_designs_are_joined_and_split_by_one_key_and_keep_their_side(tab, sheet):
+    page = tab()
+    press(page, "ArrowLeft", "3", "Control+a", "j")
+    assert list(saved(page, sheet, "design").values()) == ["a", "a", "a", "", "a"]
+    assert list(saved(page, sheet).values())[:3] == ["test"] * 3
+    press(page, "Escape", "ArrowRight")
+    page.get_by_label("Design").fill("")
+    press(page, "Enter")
+    assert (saved(page, sheet, "design")["a1"], saved(page, sheet)["a1"]) == ("a1", "test")
 
 
 def test_edits_at_the_same_moment_all_land_and_ids_stay_when_corners_move(sheet):

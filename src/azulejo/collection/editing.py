@@ -23,6 +23,10 @@ from azulejo.files.spreadsheet import NO_VALUE, delimited, delimiter_of, guarded
 Cells = dict[str, str]
 
 
+class SheetInUse(InputError):
+    """The same edit will work later."""
+
+
 @dataclass(frozen=True)
 class Change:
     """To one row: the cells as its editor saw them, and as they are to be. None stands for no such row."""
@@ -51,7 +55,7 @@ class SheetFile:
         name = self.path.name
         for lock in map(self.path.with_name, (f"~${name}", f".~lock.{name}#")):
             if lock.exists():
-                raise InputError(f"{name} is open in a spreadsheet; save and close it there, or else delete {lock}")
+                raise SheetInUse(f"{name} is open in a spreadsheet; save and close it there, or else delete {lock}")
 
     def apply(self, changes: Sequence[Change], skip_conflicts: bool = False) -> None:
         """All or nothing. A conflict is a cell that someone else has changed since the editor saw it."""
@@ -64,7 +68,7 @@ class SheetFile:
             for change in changes:
                 table.apply(change, skip_conflicts)
             if self.path.read_bytes() != raw:
-                raise InputError(f"{self.path.name} was saved by another program just now; try again")
+                raise SheetInUse(f"{self.path.name} was saved by another program just now; try again")
             self._write(
                 table.remaining(), delimiter, "\r\n" if "\r\n" in text[:4096] else "\n", json.detect_encoding(raw)
             )

@@ -12,8 +12,9 @@ from urllib.parse import parse_qsl, urlsplit
 
 from pydantic import TypeAdapter
 
-from azulejo.collection.editing import Change, SheetFile
+from azulejo.collection.editing import Change, SheetFile, SheetInUse
 from azulejo.errors import InputError
+from azulejo.files import digest
 from azulejo.files.photos import photo_size
 from azulejo.review.grid import Cells, frame_of
 from azulejo.review.pictures import MAX_SIDE, Pictures, Stroke
@@ -36,18 +37,25 @@ class ReviewServer(ThreadingHTTPServer):
     def __init__(self, sheet: Path, port: int) -> None:
         self.file, self.view, self.pictures = SheetFile(sheet), SheetView(sheet), Pictures(sheet.parent)
         self.secret, self.stopping = secrets.token_urlsafe(18), threading.Event()
+        # Whether a page holds an edit that could not be written yet.
+        self.is_owed = False
         super().__init__(("127.0.0.1", port), _Request)
-        threading.Thread(target=self.view.keep_checking, args=[self.stopping], daemon=True).start()
+        for check in (self.view.keep_checking, self.view.keep_comparing):
+            threading.Thread(target=check, args=[self.stopping], daemon=True).start()
 
     @property
     def address(self) -> str:
         return f"http://127.0.0.1:{self.server_port}/{self.secret}/"
 
     def server_close(self) -> None:
-        """Of the masks painted here, only those that the sheet names stay."""
+        """Of the masks painted here, only those that the sheet names stay, unless an edit is still to come."""
         self.stopping.set()
         super().server_close()
-        for name in self.pictures.painted.keys() - self.view.current().files.keys() if self.pictures.painted else ():
+        for name in (
+            self.pictures.painted.keys() - self.view.current().files.keys()
+            if self.pictures.painted and not self.is_owed
+            else ()
+        ):
             self.pictures.painted[name].unlink(missing_ok=True)
 
     def named(self, cell: str) -> Path:
@@ -61,7 +69,7 @@ class ReviewServer(ThreadingHTTPServer):
         if route == "state":
             reading, problems = self.view.current(), self.view.problems
             return _json(
-                name=str(self.view.path),
+                place=digest.of_data(str(self.view.path.resolve())),
                 version=reading.version,
                 rows=None if query.get("version") == reading.version else reading.cells,
                 problems=None if query.get("problems") == problems["version"] else problems,
@@ -87,7 +95,9 @@ class ReviewServer(ThreadingHTTPServer):
             )
         if route == "grid":
             return _json(**frame_of(Cells.model_validate_json(body)))
+        self.is_owed = True
         self.file.apply(TypeAdapter(list[Change]).validate_json(body))
+        self.is_owed = False
         return _json(saved=True)
 
 
@@ -109,7 +119,7 @@ class _Request(BaseHTTPRequestHandler):
         address = urlsplit(self.path)
         secret, slash, route = address.path[1:].partition("/")
         if not (slash and secrets.compare_digest(secret.encode(), self.server.secret.encode())):
-            return self._refuse(HTTPStatus.FORBIDDEN, "open the whole address that `azulejo review` printed")
+            return self._refuse(HTTPStatus.FORBIDDEN, "open the whole address that `azulejo review` printed last")
         try:
             if not 0 <= (length := int(self.headers.get("Content-Length", 0))) <= _MAX_BODY:
                 return self._refuse(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, "that is too much at once")
@@ -119,6 +129,8 @@ class _Request(BaseHTTPRequestHandler):
                 self._send(HTTPStatus.OK, *self.server.get(route, dict(parse_qsl(address.query))))
         except ConnectionError:
             self.close_connection = True
+        except (SheetInUse, PermissionError) as error:
+            self._refuse(HTTPStatus.LOCKED, str(error))
         except (InputError, OSError) as error:
             self._refuse(HTTPStatus.CONFLICT, str(error))
         except (KeyError, ValueError) as error:
@@ -126,7 +138,7 @@ class _Request(BaseHTTPRequestHandler):
 
     def _refuse(self, status: HTTPStatus, reason: str) -> None:
         self.close_connection = True
-        self._send(status, *_json(error=reason))
+        self._send(status, "text/plain; charset=utf-8", reason.encode())
 
     def _send(self, status: HTTPStatus, kind: str, content: bytes) -> None:
         headers = _HEADERS | {

@@ -1,7 +1,6 @@
 """The sheet as the page sees it. The file is the only state: this is read again whenever that changes."""
 
 import threading
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,7 +13,7 @@ from azulejo.collection.sheet import read_rows, to_cells
 from azulejo.errors import InputError
 from azulejo.files import digest
 
-# The pictures are compared only once the edits pause for this long.
+# The pictures are compared at most this often.
 _QUIET_SECONDS = 0.7
 
 
@@ -32,6 +31,7 @@ class SheetView:
     def __init__(self, path: Path) -> None:
         self.path, self.lock = path, threading.Lock()
         self.reading = self._read(digest.of_file(path)[:16])
+        self.checked: tuple[Reading | None, list[Problem]] = None, []
         self.problems: dict[str, Any] = {"version": "", "done": False, "list": []}
 
     def current(self) -> Reading:
@@ -41,22 +41,27 @@ class SheetView:
             return self.reading
 
     def keep_checking(self, stop: threading.Event) -> None:
-        """For a thread of its own: `check`'s problems after every change, the quick ones first."""
-        inventory, pictures, checked = Inventory(), PictureCheck(), ""
+        """For a thread of its own: `check`'s quick problems after every change."""
+        inventory = Inventory()
         while not stop.wait(0.1):
-            if (reading := self.reading).version == checked:
-                continue
-            checked = reading.version
-            inventory.checked.clear()
-            found = reading.faults + collection_problems(self.path, reading.rows, inventory)
-            self._publish(reading, found, done=False)
-            time.sleep(_QUIET_SECONDS)
-            if self.reading is reading:
+            if (reading := self.reading) is not self.checked[0]:
+                inventory.checked.clear()
+                found = reading.faults + collection_problems(self.path, reading.rows, inventory)
+                self._publish(reading, found, done=False)
+                self.checked = reading, found
+
+    def keep_comparing(self, stop: threading.Event) -> None:
+        """For another thread, as it can take minutes: the problems that only the pictures show."""
+        pictures, compared = PictureCheck(), None
+        while not stop.wait(_QUIET_SECONDS):
+            reading, found = self.checked
+            if reading is self.reading and reading is not compared:
                 try:
-                    found += list(pictures.problems(reading.rows, found))
+                    more = list(pictures.problems(reading.rows, found))
                 except InputError as error:
-                    found.append(Problem(str(self.path), str(error)))
-                self._publish(reading, found, done=True)
+                    more = [Problem(str(self.path), str(error))]
+                if (compared := reading) is self.reading:
+                    self._publish(reading, found + more, done=True)
 
     def _publish(self, reading: Reading, problems: list[Problem], done: bool) -> None:
         ids = {row.where: row.id for row in reading.rows}

@@ -1,14 +1,11 @@
 // What the keys and buttons do to the sheet.
 
 import { doubleCells, halveCells } from "./grid.js";
-import { changeOf, edit, isUsed, redo, sheet, sideOf, taking, tell, undo } from "./sheet.js";
+import { changeOf, edit, inUse, isUsed, redo, roleOf, sheet, sideOf, taking, tell, undo } from "./sheet.js";
 import { fit, stage, zoom } from "./stage.js";
 import { byId, goTo, rowsHere, selection, show, view, wallHere } from "./view.js";
 
-const HELD = ["validation", "test", "reference"];
 const OF_THE_PHOTO = ["domain", "credit", "license", "source"];
-// `was` holds the role of a tile that is set aside, where that is not the usual one.
-const inUse = (row) => (isUsed(row) ? row.role : HELD.includes(row.was) ? row.was : sideOf(row));
 // A wall's spare copies come into use only when they are selected.
 const accepted = (row) => (row.role === "spare" || (row.role === "dropped" && row.was === "spare") ? "spare" : inUse(row));
 const dropped = () => "dropped";
@@ -27,7 +24,9 @@ function step(by) {
 
 function decideHere(roleFor) {
   if (view.selected.size) return decide(selection(), roleFor);
-  decide(rowsHere(), roleFor);
+  // What was dropped one by one stays dropped.
+  const isPartly = rowsHere().some((row) => row.role !== "dropped");
+  decide(rowsHere(), (row) => (isPartly && row.role === "dropped" ? row.role : roleFor(row)));
   step(1);
 }
 
@@ -36,7 +35,26 @@ export function setRole(rows, role) {
   const chosen = new Set(rows.map((row) => row.id));
   const side = role === "reference" ? "test" : role;
   const follows = (row) => isUsed({ role }) && isUsed(row) && !(row.role === "reference" && side === "test");
+  const lost = ofDesigns(rows).find((row) => row.role === "reference" && role !== "reference" && (chosen.has(row.id) || follows(row)));
+  if (lost && !chosen.has(lost.id)) return tell(`Not changed: '${lost.id}' of this design is a reference. Give that another role first.`);
+  if (lost) tell(`'${lost.id}' is no longer a reference. Ctrl+Z takes that back.`);
   edit(ofDesigns(rows).map((row) => (chosen.has(row.id) ? changeOf(row, taking(row, role)) : follows(row) && changeOf(row, { role: side }))));
+}
+
+// The joined design is held out if any of its parts was.
+function merge(rows) {
+  if (new Set(rows.map((row) => row.design)).size < 2) return tell("Select tiles of two or more designs first.");
+  const side = ["test", "validation"].find((one) => rows.some((row) => sideOf(row) === one));
+  const role = (row) => (side && isUsed(row) && row.role !== "reference" ? side : row.role);
+  edit(ofDesigns(rows).map((row) => changeOf(row, { design: rows[0].design, role: role(row) })));
+}
+
+// They stay on their side of the split.
+export function splitOff(rows) {
+  const taken = new Set([...sheet.rows.values()].map((row) => row.design.toLowerCase()));
+  let design = rows[0]?.id;
+  for (let number = 2; taken.has(design?.toLowerCase()); number += 1) design = `${rows[0].id}-${number}`;
+  edit(rows.map((row) => changeOf(row, { design, role: roleOf(row) })));
 }
 
 export function addTile(corners) {
@@ -80,6 +98,8 @@ export const actions = {
   dropWall: () => decide(wallHere(), dropped),
   acceptDesign: () => decide(ofDesigns(chosen()), accepted),
   dropDesign: () => decide(ofDesigns(chosen()), dropped),
+  merge: () => merge(selection()),
+  split: () => splitOff(chosen()),
   train: () => setRole(chosen(), "train"),
   validation: () => setRole(chosen(), "validation"),
   test: () => setRole(chosen(), "test"),
@@ -109,7 +129,7 @@ export const actions = {
   zoomIn: () => zoom(1.5),
   zoomOut: () => zoom(1 / 1.5),
   fit,
-  undo: () => showChanged(undo()),
+  undo: async () => showChanged(await undo()),
   redo: () => showChanged(redo()),
   help: () => document.querySelector("dialog").showModal(),
 };

@@ -1,7 +1,7 @@
 // The selected tiles' cells, the other tiles of their design, and the sheet's problems.
 
-import { setRole } from "./actions.js";
-import { changeOf, edit, roleOf, sheet } from "./sheet.js";
+import { setRole, splitOff } from "./actions.js";
+import { changeOf, edit, events, roleOf, sheet } from "./sheet.js";
 import { byId, cropAddress, element, fill, goTo, plural, selection, showCrops, view } from "./view.js";
 
 const COPIES_SHOWN = 24;
@@ -11,10 +11,10 @@ const form = byId("fields");
 let editing = [];
 
 // As the sheet will read them back.
-function tidied(name, text, row) {
+function tidied(name, text) {
   const trimmed = text.normalize("NFC").trim();
   if (name === "motif" || name === "domain") return trimmed.toLowerCase().replace(/\s+/g, " ") || { motif: "unknown", domain: "azulejo" }[name];
-  return name === "design" ? trimmed || row.id : trimmed;
+  return trimmed;
 }
 
 function renderFields(rows) {
@@ -56,12 +56,18 @@ export function renderInspector() {
 }
 
 form.addEventListener("focusin", () => (editing = selection()));
+for (const [name, typing] of [["input", true], ["focusout", false]]) {
+  form.addEventListener(name, ({ target }) => ((sheet.typing = typing && target.type === "text"), events.dispatchEvent(new Event("status"))));
+}
+// On a closed list, a letter would choose an entry unseen.
+form.addEventListener("keydown", (event) => event.target.matches("select") && /^\S$/.test(event.key) && event.preventDefault());
 form.addEventListener("submit", (event) => event.preventDefault());
 form.addEventListener("change", ({ target }) => {
   const rows = target.type === "text" && editing.length ? editing : selection();
   const [name, value] = [target.name, target.value];
   target.blur();
   if (name === "role") setRole(rows, value);
-  else edit(rows.map((row) => changeOf(row, { [name]: tidied(name, value, row) })));
+  else if (name === "design" && !value.trim()) splitOff(rows);
+  else edit(rows.map((row) => changeOf(row, { [name]: tidied(name, value) })));
   editing = [];
 });

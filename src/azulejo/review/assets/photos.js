@@ -37,7 +37,7 @@ export function renderPhotos() {
 
 function summary(rows) {
   const counts = Map.groupBy(rows, roleOf);
-  return [...counts].map(([role, own]) => `${own.length} ${role.replace("review", "doubtful")}`).join(", ");
+  return [...counts].map(([role, own]) => `${own.length} ${role}`).join(", ");
 }
 
 function renderWindow() {

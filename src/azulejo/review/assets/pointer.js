@@ -3,14 +3,15 @@
 import { addTile } from "./actions.js";
 import { movingGrid } from "./grid.js";
 import { isConvex, strays } from "./perspective.js";
-import { changeOf, edit, events, request, sheet, tell } from "./sheet.js";
+import { changeOf, edit, events, inUse, paint, sheet, tell } from "./sheet.js";
 import { cornersOf, cornersText, frame, magnify, pixel, pointOf, preview, stage, svg, zoom } from "./stage.js";
 import { byId, choose, rowsHere, selection, show, view } from "./view.js";
 
 const SLIP_PX = 4;
 let gesture = null;
 let clicked = [];
-let painting = Promise.resolve();
+// The corner that was dragged last, which the keys nudge.
+let held = { id: "", corner: undefined };
 
 const pair = (point) => [point.x, point.y];
 const within = (corner) => corner.map((value, axis) => Math.min(Math.max(value, 0), stage.size[axis]));
@@ -20,6 +21,7 @@ const rectangle = ([left, top], [right, bottom]) => [[left, top], [right, top], 
 // A corner keeps its distance from the pointer, so that taking hold of it does not move it.
 function moving(row, start, corner) {
   const before = cornersOf(row);
+  held = { id: row.id, corner };
   const moved = (point) => {
     const shift = pair(point).map((value, axis) => {
       const own = (corner === undefined ? before : [before[corner]]).map((one) => one[axis]);
@@ -39,7 +41,9 @@ function moving(row, start, corner) {
 function reshape(row, corners) {
   // A cell that is made into something else leaves its wall.
   const notes = row.found === "wall" && strays(cornersOf(row), corners) > 0.25 ? { found: "drawn", cell: "", repeat: "" } : {};
-  if (isConvex(corners)) edit([changeOf(row, { corners: cornersText(corners), ...notes })]);
+  // Correcting a doubtful outline accepts it.
+  const role = row.role === "review" && row.found !== "drawn" ? inUse(row) : row.role;
+  if (isConvex(corners)) edit([changeOf(row, { corners: cornersText(corners), role, ...notes })]);
   else tell("That would fold the outline, so it stays as it was.");
   show({});
 }
@@ -61,13 +65,7 @@ function drawing(start) {
 function brushing(start) {
   const [points, radius, erase, id] = [[pair(start)], byId("radius").value * pixel(), byId("erase").checked, selection()[0].id];
   byId("stage").style.setProperty("--brush", 2 * radius);
-  // Each stroke goes onto the mask that the one before it left.
-  const stroke = async () => {
-    const row = sheet.rows.get(id);
-    const { mask } = await request("stroke", { id, image: row.image, mask: row.mask ?? "", points, radius, erase });
-    edit([changeOf(row, { mask })]);
-  };
-  const finish = () => (painting = painting.then(stroke).catch((error) => tell(`Not painted: ${error.message}.`)));
+  const finish = () => paint({ id, points, radius, erase });
   return { move: (point) => (points.push(pair(point)), sketch(points)), drop: finish, click: finish };
 }
 
@@ -123,5 +121,19 @@ svg.addEventListener("pointerup", (event) => {
 svg.addEventListener("pointerleave", () => magnify(null));
 svg.addEventListener("wheel", (event) => (event.preventDefault(), zoom(Math.exp(-event.deltaY / 400), pointOf(event))), { passive: false });
 events.addEventListener("change", () => view.mode !== "draw" && clicked.length && sketch((clicked = [])));
+
+export function nudge(right, down) {
+  const [row] = selection();
+  if (view.selected.size !== 1 || view.mode !== "select") return tell("Select one tile first.");
+  const corner = held.id === row.id ? held.corner : undefined;
+  reshape(row, cornersOf(row).map(([x, y], at) => (corner === undefined || corner === at ? within([x + right, y + down]) : [x, y])));
+}
+
+export function cancelDrag() {
+  gesture = null;
+  sketch(clicked);
+  magnify(null);
+  show({});
+}
 
 export const isDragging = () => Boolean(gesture?.dragged);

@@ -1,27 +1,70 @@
 // The page's copy of the sheet. An edit shows at once and is then saved; the file always has the last word.
 
-export const sheet = { rows: new Map(), photos: new Map(), sides: new Map(), problems: { list: [], done: false }, state: "Loading" };
+import { isCutOff, keep, letGo, takeOver } from "./outbox.js";
+
+export const sheet = { rows: new Map(), photos: new Map(), sides: new Map(), problems: { list: [], done: false }, typing: false };
 export const events = new EventTarget();
 export const isUsed = (row) => !["review", "spare", "dropped"].includes(row.role);
 export const history = { done: [], undone: [] };
 
 const SIDES = ["train", "validation", "test"];
 const POLL_MS = 1000;
-let version = "";
-let waiting = [];
-let edits = 0;
+const [FORBIDDEN, LOCKED] = [403, 423];
+let [version, place] = ["", ""];
+// What is not on disk yet, oldest first: edits, and strokes of a mask, which become edits.
+let [waiting, strokes] = [[], []];
+let [edits, trouble, isSaving, painting] = [0, "", false, Promise.resolve()];
+
+export function status() {
+  const count = waiting.length + strokes.length;
+  if (trouble) return `${count ? `${count} not saved yet` : "Not connected"}: ${trouble}`;
+  return count || isSaving ? "Saving…" : sheet.typing ? "Typing…" : version || edits ? "Saved" : "Loading";
+}
+
+function noteStatus(newTrouble = trouble) {
+  trouble = newTrouble;
+  keep({ place, edits: waiting.map((one) => one.changes), strokes });
+  events.dispatchEvent(new Event("status"));
+}
 
 export const sideOf = (row) => sheet.sides.get(row.design) ?? "train";
+// A new design in a held-out photo shares its light and may be part of its pattern, so it is held out too.
+export function sideToTake(row) {
+  const isKnown = sheet.sides.has(row.design) || [...sheet.rows.values()].some((one) => one.design === row.design && isUsed(one));
+  const sides = isKnown ? [sideOf(row)] : sheet.photos.get(row.image).filter(isUsed).map(sideOf);
+  return SIDES.findLast((side) => sides.includes(side)) ?? "train";
+}
+// `was` holds the role of a tile that is set aside, where that is not the usual one.
+export const inUse = (row) => (isUsed(row) ? row.role : ["validation", "test", "reference"].includes(row.was) ? row.was : sideToTake(row));
 // A tile of a held-out design is held out, whatever its own cell says.
 export const roleOf = (row) => (row.role === "train" || row.role === "validation" ? sideOf(row) : row.role);
 export const address = (route, query) => `${route}?${new URLSearchParams(query)}`;
 
+// An error that `passes` says nothing against the request itself.
 export async function request(route, body) {
-  const unreachable = () => Promise.reject(new Error("azulejo review does not answer; start it again, and open its new address"));
-  const response = await fetch(route, body && { method: "POST", body: JSON.stringify(body) }).catch(unreachable);
-  const answer = await response.json();
-  if (!response.ok) throw new Error(answer.error);
-  return answer;
+  const passing = (message) => Object.assign(new Error(message), { passes: true });
+  const response = await fetch(route, body && { method: "POST", body: JSON.stringify(body) }).catch(() => null);
+  if (!response) throw passing("azulejo review does not answer; start it again, and open its new address in this browser");
+  if (response.status === FORBIDDEN) {
+    letGo();
+    throw passing("azulejo review was started again; open its new address in this browser");
+  }
+  if (response.status === LOCKED) throw passing(await response.text());
+  if (!response.ok) throw new Error(await response.text());
+  return response.json();
+}
+
+// For as long as it takes.
+async function patiently(route, body) {
+  for (;;) {
+    try {
+      return await request(route, body).finally(() => (trouble = ""));
+    } catch (error) {
+      if (!error.passes) throw error;
+      noteStatus(error.message);
+      await new Promise((resolve) => setTimeout(resolve, POLL_MS));
+    }
+  }
 }
 
 export function tell(message) {
@@ -43,12 +86,35 @@ export function taking(row, role) {
 export function edit(changes) {
   const real = changes.filter(Boolean);
   if (!real.length) return;
+  if (isCutOff()) return tell("Not changed: this tab is out of date. Open the new address of azulejo review.");
   history.done.push(real);
   history.undone = [];
   commit(real, real);
 }
 
-export const undo = () => travel(history.done, history.undone, (changes) => changes.map(reversed).reverse());
+// Each stroke goes onto the mask that the one before it left.
+export function paint(stroke) {
+  strokes.push(stroke);
+  noteStatus();
+  painting = painting.then(async () => {
+    try {
+      const row = sheet.rows.get(stroke.id);
+      const { mask } = await patiently("stroke", { ...stroke, image: row.image, mask: row.mask ?? "" });
+      edit([changeOf(row, { mask })]);
+    } catch (error) {
+      tell(`Not painted: ${error.message}.`);
+    }
+    strokes.shift();
+    noteStatus();
+  });
+}
+
+// A stroke that is still on its way is the last step.
+export async function undo() {
+  if (strokes.length) await painting;
+  return travel(history.done, history.undone, (changes) => changes.map(reversed).reverse());
+}
+
 export const redo = () => travel(history.undone, history.done, (changes) => changes);
 
 const reversed = (change) => ({ id: change.id, before: change.after, after: change.before });
@@ -69,29 +135,27 @@ function commit(changes, step) {
     else sheet.rows.delete(change.id);
   }
   waiting.push({ changes, step });
-  sheet.state = "Saving…";
+  noteStatus();
   changed();
-  if (waiting.length === 1) save();
+  if (!isSaving) save();
 }
 
 async function save() {
+  isSaving = true;
   while (waiting.length) {
     const batch = [...waiting];
-    try {
-      await request("edit", batch.flatMap((one) => one.changes));
-      waiting = waiting.slice(batch.length);
-    } catch (error) {
-      // A refusal spoils only its own edit, so those that went with it are tried one by one.
-      for (const one of batch) {
-        const refusal = batch.length > 1 ? await request("edit", one.changes).then(() => null, (own) => own) : error;
-        if (refusal) forget(one.step, refusal);
-      }
-      waiting = waiting.slice(batch.length);
+    const sent = (steps) => patiently("edit", steps.flatMap((one) => one.changes)).then(() => null, (error) => error);
+    const refusal = await sent(batch);
+    // A refusal spoils only its own edit, so those that went with it are tried one by one.
+    for (const one of refusal ? batch : []) {
+      const own = batch.length > 1 ? await sent([one]) : refusal;
+      if (own) forget(one.step, own);
     }
+    waiting = waiting.slice(batch.length);
+    noteStatus();
   }
-  version = "";
-  sheet.state = "Saved";
-  events.dispatchEvent(new Event("status"));
+  [version, isSaving] = ["", false];
+  noteStatus();
   await refresh();
 }
 
@@ -116,14 +180,15 @@ async function refresh() {
   try {
     const answer = await request(address("state", { version, problems: sheet.problems.version ?? "" }));
     if (seen !== edits) return;
-    const news = answer.rows || answer.problems || sheet.state !== "Saved";
+    const news = answer.rows || answer.problems;
     if (answer.rows) sheet.rows = new Map(answer.rows.map((row) => [row.id, row]));
     sheet.problems = answer.problems ?? sheet.problems;
-    [version, sheet.name, sheet.state] = [answer.version, answer.name, "Saved"];
+    [version, place] = [answer.version, answer.place];
     if (news) changed();
+    if (!strokes.length) noteStatus("");
+    await takeOver(place, (left) => (left.edits.forEach(edit), left.strokes.forEach(paint)));
   } catch (error) {
-    sheet.state = `Not connected: ${error.message}`;
-    events.dispatchEvent(new Event("status"));
+    noteStatus(error.message);
   }
 }
 
@@ -132,4 +197,8 @@ export async function follow() {
   setTimeout(follow, POLL_MS);
 }
 
-addEventListener("beforeunload", (event) => waiting.length && event.preventDefault());
+// Leaving a field ends its edit.
+addEventListener("beforeunload", (event) => {
+  document.activeElement?.blur();
+  if (trouble && waiting.length + strokes.length) event.preventDefault();
+});

@@ -4,11 +4,13 @@ import csv
 import datetime
 import shutil
 
+import numpy as np
 import openpyxl
 import pytest
 from PIL import Image
 from studies import ROOT, azulejo
 
+from azulejo.collection.motifs import propose_motifs
 from azulejo.collection.sheet import read_rows
 
 
@@ -43,6 +45,37 @@ def test_credits_join_by_file_name_from_another_folder_now_or_later(tmp_path, pa
     credits.write_text("image,author,licence\n0.png,Eva,CC0\nC:\\trip\\1.PNG,Rui,\n")
     assert "2 rows got a credit" in azulejo("align", credits, "--whole", "--out", out).stdout
     assert [(row["credit"], row["license"]) for row in rows_of(out).values()] == [("Ana", "CC0"), ("Rui", ""), ("", "")]
+
+
+def test_new_rows_get_captions_earlier_ones_only_on_request_and_a_person_s_text_stays(tmp_path, painted):
+    photos, sheet = batch(tmp_path / "photos", (0, 3, 6), painted), tmp_path / "out/annotations.csv"
+    sheet.parent.mkdir()
+    sheet.write_text("id,image,corners,caption,motif\n0,../photos/0.png,whole,,floral\n3,../photos/3.png,whole,mine,\n")
+    azulejo("align", photos, "--whole", "--out", sheet.parent)
+    assert [row["caption"] for row in rows_of(sheet.parent).values()] == [
+        "",
+        "mine",
+        "blue and white azulejo tile, central symmetry",
+    ]
+    sheet.write_text(sheet.read_text().replace("white azulejo", "white Porto", 1))
+    azulejo("align", photos, "--whole", "--captions", "--out", sheet.parent)
+    captions = [row["caption"] for row in rows_of(sheet.parent).values()]
+    assert captions == [
+        "blue and white azulejo tile, floral ornament, central symmetry",
+        "mine",
+        "blue and white Porto tile, central symmetry",
+    ]
+
+
+def test_motifs_are_proposed_only_while_the_rule_holds_for_the_user_s_own_labels():
+    rng = np.random.default_rng(0)
+    embeddings = np.repeat(np.eye(2), 20, axis=0) + rng.normal(0, 0.05, (40, 2))
+    motifs = (["floral"] * 8 + ["pattern"] * 12) + (["sign"] * 8 + ["unknown"] * 12)
+    assert propose_motifs(embeddings, motifs) == {
+        at: "floral" if at < 20 else "sign" for at in (*range(8, 20), *range(28, 40))
+    }
+    assert not propose_motifs(rng.normal(size=(40, 16)), motifs)
+    assert not propose_motifs(embeddings, [motif.replace("sign", "panel") for motif in motifs])
 
 
 @pytest.fixture

@@ -10,6 +10,7 @@ import urllib.request
 
 import numpy as np
 import pytest
+from PIL import Image
 from playwright.sync_api import expect
 from studies import BIN, ROOT, azulejo
 
@@ -359,6 +360,52 @@ def test_designs_are_joined_and_split_by_one_key_and_keep_their_side(tab, sheet)
     page.get_by_label("Design").fill("")
     press(page, "Enter")
     assert (saved(page, sheet, "design")["a1"], saved(page, sheet)["a1"]) == ("a1", "test")
+
+
+def test_the_grid_labels_a_range_proposes_the_rest_and_undoes_each_step(tab, sheet, painted):
+    names = [f"{motif}{seed}" for seed in range(8) for motif in ("floral", "sign")]
+    for name in names:
+        Image.fromarray(painted(name[:-1], "d4" if "floral" in name else "none", seed=int(name[-1]))).save(
+            sheet.with_name(f"{name}.png")
+        )
+    caption = "blue azulejo tile, no symmetry"
+    sheet.write_text(
+        "Tiles\nID;Foto;Cantos;Função;caption;proposed_caption\n"
+        + "".join(
+            f"{name};{name}.png;whole;train;{'mine' if name == 'sign0' else caption};{caption}\n" for name in names
+        )
+    )
+    page = tab()
+    press(page, "v")
+    expect(page.locator("#designs-hint")).to_contain_text("16 designs, sorted by likeness", timeout=90_000)
+    order = page.locator(".design").evaluate_all("(all) => all.map((one) => one.title)")
+    assert sum(one[:-1] != other[:-1] for one, other in zip(order, order[1:], strict=False)) <= 2, order
+    for motif in ("floral", "sign"):
+        start = next(at for at in range(12) if all(motif in name for name in order[at : at + 5]))
+        page.locator(".design").nth(start).click()
+        press(page, *["Shift+ArrowRight"] * 4)
+        page.get_by_role("button", name=motif, exact=True).click()
+    expect(page.locator(".design .proposed")).to_have_count(6)
+    press(page, "Control+a", "p")
+    assert saved(page, sheet, "motif") == {name: name[:-1] for name in names}
+    captions = saved(page, sheet, "caption")
+    assert (captions["floral0"], captions["sign0"]) == ("blue azulejo tile, floral ornament, no symmetry", "mine")
+    page.select_option("#by-motif", "sign")
+    expect(page.locator(".design")).to_have_count(8)
+    page.locator(".design[title=sign5]").click()
+    press(page, "s")
+    expect(page.locator(".design").first).to_have_attribute("title", "sign5")
+    press(page, "Control+a", "j")
+    expect(page.locator(".design")).to_have_count(1)
+    press(page, "Shift+J")
+    expect(page.locator(".design")).to_have_count(8)
+    press(page, "Control+a", "d", "Enter")
+    assert list(saved(page, sheet).values()).count("dropped") == 8
+    press(page, *["Control+z"] * 4)
+    assert (
+        list(saved(page, sheet, "motif").values()).count("unknown") == 6
+        and "dropped" not in saved(page, sheet).values()
+    )
 
 
 def test_edits_at_the_same_moment_all_land_and_ids_stay_when_corners_move(sheet):

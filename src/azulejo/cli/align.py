@@ -17,6 +17,7 @@ from azulejo.cli import options
 from azulejo.cli.align_inputs import Inputs
 from azulejo.collection import intake
 from azulejo.collection.align import Photo
+from azulejo.collection.captions import propose_caption, wants_caption
 from azulejo.collection.editing import Change, SheetFile
 from azulejo.collection.finding.finder import find_in
 from azulejo.collection.finding.sight import ENCODER, Sight
@@ -30,7 +31,9 @@ from azulejo.files.png import Picture, stored_settings, write_png
 _MOST_WORKERS = 8
 
 
-def align_photos(sources: list[Path], out: Path, whole: bool, size: int, finder: str | None) -> int:
+def align_photos(
+    sources: list[Path], out: Path, whole: bool, size: int, finder: str | None, captions: bool = False
+) -> int:
     """The exit status: 1 if any input had to be left out."""
     inputs = Inputs(sources, out, whole)
     sheet = SheetFile(inputs.sheet)
@@ -59,6 +62,9 @@ def align_photos(sources: list[Path], out: Path, whole: bool, size: int, finder:
             " one design, give them one name in the review.",
             file=sys.stderr,
         )
+    for tile in tiles:
+        if (tile.new or captions) and wants_caption(tile.row):
+            propose_caption(tile)
     changes = inputs.credits + [Change(name, seen[name], None) for name in dict.fromkeys(replaced)]
     changes += [change for tile in tiles if (change := _change(seen.get(tile.row.id), to_cells(tile.row, out)))]
     sheet.create()

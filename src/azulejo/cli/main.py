@@ -108,17 +108,20 @@ def align(
     finder: Annotated[
         str | None, typer.Option(help="A folder with DINOv2-small, where it cannot be downloaded.")
     ] = None,
+    captions: Annotated[
+        bool, typer.Option("--captions", help="Also caption the sheet's earlier rows, but for your own captions.")
+    ] = False,
 ) -> None:
     """Find and rectify tiles; write their PNGs, and add them to a sheet that runs as it is."""
     from azulejo.cli.align import align_photos
 
-    raise typer.Exit(align_photos(photos, out, whole, size, finder))
+    raise typer.Exit(align_photos(photos, out, whole, size, finder, captions))
 
 
 @command
 def review(
     sheet: Annotated[Path, typer.Argument(help="A CSV sheet, or the folder that `align` wrote.")],
-    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback; any free one if not given.")] = 0,
+    port: Annotated[int, typer.Option(min=0, max=65535, help="On loopback; chosen for you if not given.")] = 0,
 ) -> None:
     """Correct a sheet in the browser. Each edit is saved straight into it."""
     from azulejo.cli.review import review_sheet

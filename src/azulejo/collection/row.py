@@ -9,7 +9,7 @@ COLUMNS = (
     *("caption", "mask", "credit", "license", "source"),
 )
 # What `align` and `review` write in a sheet besides.
-OWN_COLUMNS = ("confidence", "found", "cell", "repeat", "reviewed", "was", "label")
+OWN_COLUMNS = ("confidence", "found", "cell", "repeat", "reviewed", "was", "label", "proposed_caption")
 ROLES = ("train", "validation", "reference", "test", "review", "spare", "dropped")
 HELD_OUT = ("reference", "test")
 # A spare is one of a wall's many sound copies of a design. Rows under review are at least counted.

@@ -17,6 +17,7 @@ from azulejo.errors import InputError
 from azulejo.files import digest
 from azulejo.files.photos import photo_size
 from azulejo.review.grid import Cells, frame_of
+from azulejo.review.likeness import Likeness
 from azulejo.review.pictures import MAX_SIDE, Pictures, Stroke
 from azulejo.review.sheet_view import SheetView
 
@@ -36,6 +37,7 @@ class ReviewServer(ThreadingHTTPServer):
 
     def __init__(self, sheet: Path, port: int) -> None:
         self.file, self.view, self.pictures = SheetFile(sheet), SheetView(sheet), Pictures(sheet.parent)
+        self.likeness = Likeness(sheet)
         self.secret, self.stopping = secrets.token_urlsafe(18), threading.Event()
         # Whether a page holds an edit that could not be written yet.
         self.is_owed = False
@@ -74,6 +76,8 @@ class ReviewServer(ThreadingHTTPServer):
                 rows=None if query.get("version") == reading.version else reading.cells,
                 problems=None if query.get("problems") == problems["version"] else problems,
             )
+        if route == "likeness":
+            return _json(**self.likeness.state(self.view.current().rows, query.get("like", "")))
         path, side = self.named(query["file"]), min(max(int(query.get("side", MAX_SIDE)), 16), MAX_SIDE)
         if route == "size":
             return _json(size=photo_size(path))

@@ -1,7 +1,8 @@
 // What the keys and buttons do to the sheet.
 
+import { acceptProposals, chosenDesigns, chosenFaces, selectAll, sortByLikeness } from "./designs.js";
 import { doubleCells, halveCells } from "./grid.js";
-import { changeOf, edit, inUse, isUsed, redo, roleOf, sheet, sideOf, taking, tell, undo } from "./sheet.js";
+import { changeOf, edit, events, inUse, isUsed, redo, roleOf, sheet, sideOf, taking, tell, undo } from "./sheet.js";
 import { fit, stage, zoom } from "./stage.js";
 import { byId, goTo, rowsHere, selection, show, view, wallHere } from "./view.js";
 
@@ -50,11 +51,22 @@ function merge(rows) {
 }
 
 // They stay on their side of the split.
-export function splitOff(rows) {
-  const taken = new Set([...sheet.rows.values()].map((row) => row.design.toLowerCase()));
-  let design = rows[0]?.id;
-  for (let number = 2; taken.has(design?.toLowerCase()); number += 1) design = `${rows[0].id}-${number}`;
-  edit(rows.map((row) => changeOf(row, { design, role: roleOf(row) })));
+function splitting(groups) {
+  const taken = new Set([...sheet.designs.keys()].map((design) => design.toLowerCase()));
+  return groups.filter((rows) => rows.length).flatMap((rows) => {
+    let design = rows[0].id;
+    for (let number = 2; taken.has(design.toLowerCase()); number += 1) design = `${rows[0].id}-${number}`;
+    taken.add(design.toLowerCase());
+    return rows.map((row) => changeOf(row, { design, role: roleOf(row) }));
+  });
+}
+
+export const splitOff = (rows) => edit(splitting([rows]));
+
+// Into one design for each photo or, if it has only one, for each tile that is in use.
+function partsOf(design) {
+  const photos = [...Map.groupBy(sheet.designs.get(design), (row) => row.image).values()];
+  return (photos.length > 1 ? photos : photos[0].filter(isUsed).map((row) => [row])).slice(1);
 }
 
 export function addTile(corners) {
@@ -76,7 +88,7 @@ function stepTile(by) {
 
 function showChanged(changes) {
   const row = changes.map((change) => sheet.rows.get(change.id)).find(Boolean);
-  if (row && !changes.some((change) => sheet.rows.get(change.id)?.image === view.image)) goTo(row.image);
+  if (view.page === "photos" && row && !changes.some((change) => sheet.rows.get(change.id)?.image === view.image)) goTo(row.image);
 }
 
 // With one tile in the photo, there is no need to select it.
@@ -88,6 +100,12 @@ function chosen() {
 }
 
 export const actions = {
+  page() {
+    const [first] = selection();
+    if (view.page === "designs") return first ? goTo(first.image, [first.id]) : show({ page: "photos" });
+    show({ page: "designs", selected: new Set(), mode: "select" });
+    events.dispatchEvent(new Event("designs"));
+  },
   keep() {
     decide(rowsHere(), (row) => (row.role !== "review" ? row.role : row.found === "drawn" ? accepted(row) : "dropped"));
     step(1);
@@ -132,4 +150,18 @@ export const actions = {
   undo: async () => showChanged(await undo()),
   redo: () => showChanged(redo()),
   help: () => document.querySelector("dialog").showModal(),
+};
+
+const needingSelection = (act) => () => (view.selected.size ? act() : tell("Select some designs first."));
+// In the grid of designs there is no open photo, so only these work.
+export const designActions = {
+  ...Object.fromEntries(["page", "merge", "undo", "redo", "help", "none"].map((name) => [name, actions[name]])),
+  ...Object.fromEntries(["train", "validation", "test"].map((role) => [role, needingSelection(() => setRole(selection(), role))])),
+  reference: needingSelection(() => setRole(chosenFaces(), "reference")),
+  accept: needingSelection(() => decide(selection(), inUse)),
+  drop: needingSelection(() => decide(ofDesigns(selection()), dropped)),
+  split: needingSelection(() => edit(splitting(chosenDesigns().flatMap(partsOf)))),
+  all: selectAll,
+  proposals: acceptProposals,
+  like: sortByLikeness,
 };

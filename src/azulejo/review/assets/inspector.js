@@ -1,7 +1,7 @@
 // The selected tiles' cells, the other tiles of their design, and the sheet's problems.
 
 import { setRole, splitOff } from "./actions.js";
-import { changeOf, edit, events, roleOf, sheet } from "./sheet.js";
+import { changeOf, edit, events, roleOf, sheet, withCaption } from "./sheet.js";
 import { byId, cropAddress, element, fill, goTo, plural, selection, showCrops, view } from "./view.js";
 
 const COPIES_SHOWN = 24;
@@ -29,7 +29,8 @@ function renderFields(rows) {
     field.placeholder = values.size > 1 ? "several" : "";
     if (values.size > 1) field.selectedIndex = -1;
   }
-  const copies = [...sheet.rows.values()].filter((row) => row.design === rows[0].design);
+  form.caption.classList.toggle("proposed", rows.every((row) => row.caption && row.caption === row.proposed_caption));
+  const copies = [...sheet.designs.get(rows[0].design)];
   byId("design").textContent = `This design: ${plural(copies.length, "tile")} in ${plural(new Set(copies.map((row) => row.image)).size, "photo")}`;
   // Those in other photos come first, as nothing else shows them.
   copies.sort((one, other) => (one.image === view.image) - (other.image === view.image));
@@ -68,6 +69,6 @@ form.addEventListener("change", ({ target }) => {
   target.blur();
   if (name === "role") setRole(rows, value);
   else if (name === "design" && !value.trim()) splitOff(rows);
-  else edit(rows.map((row) => changeOf(row, { [name]: tidied(name, value) })));
+  else edit(rows.map((row) => changeOf(row, withCaption(row, { [name]: tidied(name, value) }))));
   editing = [];
 });

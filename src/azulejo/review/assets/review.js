@@ -1,6 +1,7 @@
 // Puts the page together, and gives the keys their actions.
 
-import { actions } from "./actions.js";
+import { actions, designActions } from "./actions.js";
+import { moveCursor, renderDesigns } from "./designs.js";
 import { renderGrid } from "./grid.js";
 import { renderInspector } from "./inspector.js";
 import { renderPhotos } from "./photos.js";
@@ -13,10 +14,10 @@ const KEYS = {
   enter: "keep", a: "accept", d: "drop", delete: "drop", w: "acceptWall", "shift+w": "dropWall", g: "acceptDesign", "shift+g": "dropDesign",
   1: "train", 2: "validation", 3: "test", 4: "reference",
   arrowup: "previous", arrowdown: "next", arrowleft: "previousTile", arrowright: "nextTile", "ctrl+a": "all", escape: "none",
-  j: "merge", "shift+j": "split", r: "grid", h: "halve", "shift+h": "double", n: "draw", f: "whole", m: "paint", e: "erase", l: "loupe", "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit",
+  v: "page", p: "proposals", s: "like", j: "merge", "shift+j": "split", r: "grid", h: "halve", "shift+h": "double", n: "draw", f: "whole", m: "paint", e: "erase", l: "loupe", "+": "zoomIn", "=": "zoomIn", "-": "zoomOut", 0: "fit",
   "ctrl+z": "undo", "ctrl+shift+z": "redo", "ctrl+y": "redo", "?": "help",
 };
-const NUDGES = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
 // A key that is held down, or a double click, must not decide photos unseen.
 const ONE_AT_A_TIME = ["keep", "accept", "drop", "whole", "halve", "double"];
 const HINTS = {
@@ -34,6 +35,9 @@ function renderStatus() {
 }
 
 function render() {
+  document.body.dataset.page = view.page;
+  button("page").firstChild.textContent = view.page === "designs" ? "Photos " : "All designs ";
+  if (view.page === "designs") renderDesigns();
   renderPhotos();
   if (view.mode === "paint" && selection().length !== 1) view.mode = "select";
   if (view.mode === "grid" && !wallHere().length) view.mode = "select";
@@ -54,7 +58,7 @@ function render() {
 
 function act(name) {
   byId("alert").hidden = true;
-  actions[name]();
+  (view.page === "designs" ? designActions : actions)[name]?.();
 }
 
 document.addEventListener("keydown", (event) => {
@@ -62,7 +66,8 @@ document.addEventListener("keydown", (event) => {
   if (typing && event.key === "Escape") event.target.blur();
   if (typing || event.altKey || (event.key === "Enter" && event.target.matches("button:focus-visible"))) return;
   if (event.key === "Escape" && isDragging()) return cancelDrag();
-  if (event.shiftKey && event.key in NUDGES) return event.preventDefault(), nudge(...NUDGES[event.key]);
+  if (view.page === "designs" && event.key in ARROWS) return event.preventDefault(), moveCursor(...ARROWS[event.key], event);
+  if (event.shiftKey && event.key in ARROWS) return event.preventDefault(), nudge(...ARROWS[event.key]);
   const shift = event.shiftKey && /^[a-z]$/i.test(event.key);
   const name = KEYS[`${event.ctrlKey || event.metaKey ? "ctrl+" : ""}${shift ? "shift+" : ""}${event.key.toLowerCase()}`];
   if (!name || (event.repeat && ONE_AT_A_TIME.includes(name))) return;

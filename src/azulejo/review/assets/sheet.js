@@ -2,7 +2,7 @@
 
 import { isCutOff, keep, letGo, takeOver } from "./outbox.js";
 
-export const sheet = { rows: new Map(), photos: new Map(), sides: new Map(), problems: { list: [], done: false }, typing: false };
+export const sheet = { rows: new Map(), photos: new Map(), designs: new Map(), sides: new Map(), problems: { list: [], done: false }, typing: false };
 export const events = new EventTarget();
 export const isUsed = (row) => !["review", "spare", "dropped"].includes(row.role);
 export const history = { done: [], undone: [] };
@@ -30,7 +30,7 @@ function noteStatus(newTrouble = trouble) {
 export const sideOf = (row) => sheet.sides.get(row.design) ?? "train";
 // A new design in a held-out photo shares its light and may be part of its pattern, so it is held out too.
 export function sideToTake(row) {
-  const isKnown = sheet.sides.has(row.design) || [...sheet.rows.values()].some((one) => one.design === row.design && isUsed(one));
+  const isKnown = sheet.sides.has(row.design) || sheet.designs.get(row.design).some(isUsed);
   const sides = isKnown ? [sideOf(row)] : sheet.photos.get(row.image).filter(isUsed).map(sideOf);
   return SIDES.findLast((side) => sides.includes(side)) ?? "train";
 }
@@ -81,6 +81,14 @@ export function changeOf(row, cells) {
 export function taking(row, role) {
   if (row.role === "spare" && role === "dropped") return { role, was: row.was || "spare" };
   return isUsed(row) && !isUsed({ role }) && (row.was || row.role !== "train") ? { role, was: row.role } : { role };
+}
+
+// A proposed caption follows its tile's motif. A person's caption stays.
+export function withCaption(row, cells) {
+  if (!cells.motif || !row.caption || row.caption !== row.proposed_caption) return cells;
+  const parts = row.caption.split(", ").filter((part) => !part.endsWith(" ornament"));
+  const caption = parts.toSpliced(-1, 0, ...(cells.motif === "unknown" ? [] : [`${cells.motif} ornament`])).join(", ");
+  return { ...cells, caption, proposed_caption: caption };
 }
 
 export function edit(changes) {
@@ -166,6 +174,7 @@ function forget(step, refusal) {
 
 function changed() {
   sheet.photos = Map.groupBy(sheet.rows.values(), (row) => row.image);
+  sheet.designs = Map.groupBy(sheet.rows.values(), (row) => row.design);
   sheet.sides = new Map();
   for (const row of sheet.rows.values()) {
     const side = row.role === "reference" ? "test" : row.role;

@@ -2,7 +2,7 @@
 
 import { address, events, roleOf, sheet } from "./sheet.js";
 
-export const view = { image: "", selected: new Set(), mode: "select", listed: [] };
+export const view = { page: "photos", image: "", selected: new Set(), mode: "select", listed: [] };
 export const byId = (id) => document.getElementById(id);
 export const rowsHere = () => sheet.photos.get(view.image) ?? [];
 export const wallHere = () => rowsHere().filter((row) => row.found === "wall");
@@ -15,7 +15,7 @@ export function show(changes) {
 }
 
 export function goTo(image, ids = []) {
-  if (image) show({ image, selected: new Set(ids), mode: "select" });
+  if (image) show({ page: "photos", image, selected: new Set(ids), mode: "select" });
 }
 
 export function choose(row, adding) {

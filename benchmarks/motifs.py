@@ -14,7 +14,7 @@ if __name__ == "__main__":
     )
     embeddings = np.array([encode(tile)[0] for _, tile in designs.values()])
     truth, rng = [row.motif for row, _ in designs.values()], np.random.default_rng(0)
-    for share in (0.5, 0.75):
+    for share in (0.65, 0.8):
         right, unlabelled = [], 0
         for _ in range(300):
             motifs = [motif if rng.random() < share else "unknown" for motif in truth]

@@ -70,12 +70,12 @@ def test_new_rows_get_captions_earlier_ones_only_on_request_and_a_person_s_text_
 def test_motifs_are_proposed_only_while_the_rule_holds_for_the_user_s_own_labels():
     rng = np.random.default_rng(0)
     embeddings = np.repeat(np.eye(2), 20, axis=0) + rng.normal(0, 0.05, (40, 2))
-    motifs = (["floral"] * 8 + ["pattern"] * 12) + (["sign"] * 8 + ["unknown"] * 12)
+    motifs = (["floral"] * 12 + ["pattern"] * 8) + (["sign"] * 12 + ["unknown"] * 8)
     assert propose_motifs(embeddings, motifs) == {
-        at: "floral" if at < 20 else "sign" for at in (*range(8, 20), *range(28, 40))
+        at: "floral" if at < 20 else "sign" for at in (*range(12, 20), *range(32, 40))
     }
     assert not propose_motifs(rng.normal(size=(40, 16)), motifs)
-    assert not propose_motifs(embeddings, [motif.replace("sign", "panel") for motif in motifs])
+    assert not propose_motifs(embeddings, [motif.replace("sign", "floral") for motif in motifs])
 
 
 @pytest.fixture

@@ -363,9 +363,9 @@ def test_designs_are_joined_and_split_by_one_key_and_keep_their_side(tab, sheet)
 
 
 def test_the_grid_labels_a_range_proposes_the_rest_and_undoes_each_step(tab, sheet, painted):
-    names = [f"{motif}{seed}" for seed in range(8) for motif in ("floral", "sign")]
+    names = [f"{motif}{seed:x}" for seed in range(16) for motif in ("floral", "sign")]
     for name in names:
-        Image.fromarray(painted(name[:-1], "d4" if "floral" in name else "none", seed=int(name[-1]))).save(
+        Image.fromarray(painted(name[:-1], "d4" if "floral" in name else "none", seed=int(name[-1], 16))).save(
             sheet.with_name(f"{name}.png")
         )
     caption = "blue azulejo tile, no symmetry"
@@ -377,13 +377,13 @@ def test_the_grid_labels_a_range_proposes_the_rest_and_undoes_each_step(tab, she
     )
     page = tab()
     press(page, "v")
-    expect(page.locator("#designs-hint")).to_contain_text("16 designs, sorted by likeness", timeout=90_000)
+    expect(page.locator("#designs-hint")).to_contain_text("32 designs, sorted by likeness", timeout=90_000)
     order = page.locator(".design").evaluate_all("(all) => all.map((one) => one.title)")
     assert sum(one[:-1] != other[:-1] for one, other in zip(order, order[1:], strict=False)) <= 2, order
     for motif in ("floral", "sign"):
-        start = next(at for at in range(12) if all(motif in name for name in order[at : at + 5]))
+        start = next(at for at in range(20) if all(motif in name for name in order[at : at + 13]))
         page.locator(".design").nth(start).click()
-        press(page, *["Shift+ArrowRight"] * 4)
+        press(page, *["Shift+ArrowRight"] * 12)
         page.get_by_role("button", name=motif, exact=True).click()
     expect(page.locator(".design .proposed")).to_have_count(6)
     press(page, "Control+a", "p")
@@ -391,16 +391,16 @@ def test_the_grid_labels_a_range_proposes_the_rest_and_undoes_each_step(tab, she
     captions = saved(page, sheet, "caption")
     assert (captions["floral0"], captions["sign0"]) == ("blue azulejo tile, floral ornament, no symmetry", "mine")
     page.select_option("#by-motif", "sign")
-    expect(page.locator(".design")).to_have_count(8)
+    expect(page.locator(".design")).to_have_count(16)
     page.locator(".design[title=sign5]").click()
     press(page, "s")
     expect(page.locator(".design").first).to_have_attribute("title", "sign5")
     press(page, "Control+a", "j")
     expect(page.locator(".design")).to_have_count(1)
     press(page, "Shift+J")
-    expect(page.locator(".design")).to_have_count(8)
+    expect(page.locator(".design")).to_have_count(16)
     press(page, "Control+a", "d", "Enter")
-    assert list(saved(page, sheet).values()).count("dropped") == 8
+    assert list(saved(page, sheet).values()).count("dropped") == 16
     press(page, *["Control+z"] * 4)
     assert (
         list(saved(page, sheet, "motif").values()).count("unknown") == 6

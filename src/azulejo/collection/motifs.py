@@ -8,7 +8,9 @@ from numpy.typing import NDArray
 MOTIFS = ("floral", "scroll", "geometric", "figure", "landscape", "architecture", "sign")
 # What `align` can tell without labels. A design with one of these is still to be labelled.
 UNLABELLED = ("unknown", "pattern", "panel")
-_NEIGHBOURS, _RIGHT, _LEAST_TRIALS = 4, 0.8, 8
+_NEIGHBOURS, _RIGHT, _LEAST_TRIALS = 4, 0.8, 5
+# With fewer labelled designs, the test passes by luck: see `benchmarks/motifs.py`.
+_LEAST_LABELLED = 24
 
 
 def propose_motifs(embeddings: NDArray[np.float32], motifs: Sequence[str]) -> dict[int, str]:
@@ -18,7 +20,7 @@ def propose_motifs(embeddings: NDArray[np.float32], motifs: Sequence[str]) -> di
     theirs are right.
     """
     labelled = np.flatnonzero([motif not in UNLABELLED for motif in motifs])
-    if len(labelled) <= _NEIGHBOURS:
+    if len(labelled) < _LEAST_LABELLED:
         return {}
     likeness = embeddings @ embeddings[labelled].T
     likeness[labelled, np.arange(len(labelled))] = -np.inf
@@ -26,6 +28,6 @@ def propose_motifs(embeddings: NDArray[np.float32], motifs: Sequence[str]) -> di
     agreed = {int(at): str(nearest[at, 0]) for at in np.flatnonzero((nearest == nearest[:, :1]).all(axis=1))}
     trials = [motif == motifs[at] for at, motif in agreed.items() if motifs[at] not in UNLABELLED]
     # With one motif so far, every trial is right and proves nothing.
-    if len(trials) < _LEAST_TRIALS or np.mean(trials) < _RIGHT or len({motifs[at] for at in labelled}) < 2:
+    if len(trials) < _LEAST_TRIALS or np.mean(trials) < _RIGHT or len({motifs[at] for at in labelled.tolist()}) < 2:
         return {}
     return {at: motif for at, motif in agreed.items() if motifs[at] in UNLABELLED}

@@ -1,6 +1,7 @@
 """A wall as one lattice: on its joints, with its designs, and without the cells that are not sound."""
 
 import csv
+from pathlib import Path
 
 import cv2
 import numpy as np
@@ -11,7 +12,9 @@ from studies import azulejo
 import azulejo as api
 from azulejo.collection.align import Photo
 from azulejo.collection.finding.finder import find_in, find_tiles
-from azulejo.collection.finding.found import CONFIDENT
+from azulejo.collection.finding.found import CONFIDENT, Found
+from azulejo.collection.intake import outlined
+from azulejo.collection.row import Row
 from azulejo.geometry import quads
 from azulejo.geometry.lattice import Lattice
 from azulejo.pocket.painter.tiling import ornament, wall_with_joints
@@ -65,6 +68,13 @@ def test_align_uses_a_few_cells_of_a_printed_wall_and_cuts_them_square(tmp_path,
     assert len(rows) == 24 and sum(row["role"] != "spare" for row in rows) == 4
     assert {(row["design"], row["repeat"], row["cell"]) for row in rows} == {(rows[0]["design"], "1x1", "square")}
     assert {tile.shape for tile in api.align(tmp_path / "photos/wall.png", size=64)} == {(64, 64, 3)}
+
+
+def test_one_cell_carries_a_wall_s_mask_and_a_held_out_wall_s_spares_remember_their_side():
+    cells = [Found(quads.rectangle(50, 50) + (50 * at, 0), 1, "wall", 0) for at in range(6)]
+    rows = list(outlined(Row("", "wall", Path("wall.jpg"), role="test", mask=Path("mask.png")), cells))
+    assert [bool(row.mask) for row in rows] == [True] + [False] * 5
+    assert [(row.role, row.extra.get("was")) for row in rows] == [("test", None)] * 4 + [("spare", "test")] * 2
 
 
 def test_the_lattice_through_rough_cells_is_the_one_that_they_were_cut_from():

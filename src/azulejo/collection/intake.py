@@ -45,6 +45,8 @@ def outlined(row: Row, found: list[Found]) -> Iterator[Row]:
             corners=corners,
             design=design if row.design == row.id else row.design,
             role=aside or role,
+            # A wall is restored once, so one of its cells carries the mask.
+            mask=row.mask if one.kind != "wall" or one is found[0] else None,
             motif=one.motif if row.motif == "unknown" and extra["found"] != "not found" else row.motif,
             extra=row.extra | {column: cell for column, cell in extra.items() if cell},
         )

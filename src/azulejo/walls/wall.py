@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from itertools import product
 
-import cv2
 import numpy as np
 from numpy.typing import NDArray
 
@@ -11,9 +10,9 @@ from azulejo.files.png import Picture
 from azulejo.geometry import quads, warp
 from azulejo.geometry.lattice import Array, Lattice, Places
 from azulejo.geometry.shape import true_shape
-from azulejo.walls import designs
+from azulejo.walls import designs, soundness
 from azulejo.walls.comb import STRAY, cell_edges, crossings, enclosure
-from azulejo.walls.designs import RIM, Field, Match
+from azulejo.walls.designs import Field, Match
 from azulejo.walls.joints import Joints
 
 # In the picture's pixels: the least side at which a design can be told, and the side at which focus is judged.
@@ -21,8 +20,9 @@ LEAST_SIDE, _CROP = 14, 64
 _MOST_CELLS = 1500
 # A cell with any fault is at most this sure.
 _FAULTY = 0.4
-# Of a design's sharpest cells; and of how far its cells usually depart from it.
-_IN_FOCUS, _USUAL_DEPARTURE = 0.7, 2.2
+# A cell in focus has this share of the sharpness of its design's sharpest.
+_IN_FOCUS = 0.7
+# The paintedness from which a cell has a design; and how clear a joint through it may be, over those around it.
 _ORNAMENTED, _CROSSED = 0.3, 0.6
 # Shares of an edge that show a joint: on one cell, and on most cells of a design.
 _FAINT_JOINT, _CLEAR_JOINTS = 0.14, 0.34
@@ -62,7 +62,10 @@ def wall_on(picture: Picture, lattice: Lattice, joints: Joints | None) -> Wall:
     crops = [warp.rectify(picture, outline, (_CROP, _CROP)) for outline in outlines]
     labs = np.array([designs.lab_of(crop) for crop in crops])
     strokes = np.array([designs.strokes_of(lab) for lab in labs])
-    painted, focus = np.array([_painted(own) for own in strokes]), np.array([warp.sharpness(crop) for crop in crops])
+    painted, focus = (
+        np.array([soundness.paintedness(own) for own in strokes]),
+        np.array([warp.sharpness(crop) for crop in crops]),
+    )
     matches = designs.sorted_into_designs(strokes, painted > _ORNAMENTED)
     numbers = np.array([match.design for match in matches])
     copies, jointed = np.bincount(numbers)[numbers], enclosure(shares)
@@ -72,7 +75,7 @@ def wall_on(picture: Picture, lattice: Lattice, joints: Joints | None) -> Wall:
         colours, lines = (
             np.array([designs.as_design(cells[at], matches[at]) for at in own]) for cells in (labs, strokes)
         )
-        departs[own] = _in_colour(colours) | _in_strokes(lines)
+        departs[own] = soundness.departs(colours, lines)
         blurred[own] = focus[own] < _IN_FOCUS * np.quantile(focus[own], 0.9)
         jointed[own], crossed[own] = np.quantile(jointed[own], 0.75), np.median(crossed[own])
     # A scene's two halves may mirror each other, so a pair counts only among a pattern.
@@ -125,39 +128,6 @@ def _cell_ratio(lattice: Lattice, picture: Picture) -> float:
     """A lattice's perspective is exact, but the lens is a guess. So it is taken for square unless it is far from it."""
     ratio = true_shape(lattice.outline((0, 0)), (picture.shape[1], picture.shape[0]))[0]
     return 1.0 if 1 / _OBLONG < ratio < _OBLONG else ratio
-
-
-def _painted(strokes: Field) -> float:
-    """1 for ornament all over the cell; less where it is plain, only banded, or half covered by something else."""
-    inner = designs.unbanded(strokes)
-    halves = [half.std() for turned in (inner, inner.swapaxes(0, 1)) for half in np.split(turned, 2)]
-    evenness, unbanded = min(halves) / (max(halves) + 1e-3), inner.std() / (strokes[RIM:-RIM, RIM:-RIM].std() + 1e-3)
-    return float(np.clip([(inner.std() / 1.1) ** 2, (evenness - 0.25) / 0.3, (unbanded - 0.25) / 0.25], 0, 1).prod())
-
-
-def _in_colour(copies: Field) -> NDArray[np.bool_]:
-    """Which copies of a design have a patch of another colour, such as a rail or glare."""
-    inner = copies[:, RIM:-RIM, RIM:-RIM]
-    vote = np.median(inner, axis=0)
-    # Light scales all of a cell alike.
-    levelled = inner * (vote[..., 0].mean() + 16) / (inner[..., 0].mean(axis=(1, 2))[:, None, None, None] + 16)
-    apart = levelled - vote
-    apart -= np.median(apart, axis=(1, 2), keepdims=True) * np.array([1, 0.5, 0.5], np.float32)
-    worst = np.array([np.linalg.norm(cv2.GaussianBlur(own, (0, 0), 2) * (1, 2, 2), axis=2).max() for own in apart])
-    return np.asarray(worst > max(_USUAL_DEPARTURE * np.median(worst), 12))
-
-
-def _in_strokes(copies: Field) -> NDArray[np.bool_]:
-    """Which copies of a design have a patch without its strokes, such as a hole."""
-    inner = copies[:, RIM:-RIM, RIM:-RIM]
-    vote, worst = np.median(inner, axis=0), []
-    floor = 0.25 * np.square(vote).sum(axis=2).mean()
-    for own in inner:
-        apart, both = (
-            cv2.GaussianBlur(squares.sum(axis=2), (0, 0), 2.5) for squares in ((own - vote) ** 2, own**2 + vote**2)
-        )
-        worst.append((apart / (both + floor)).max())
-    return np.asarray(np.array(worst) > max(np.median(worst) + 0.36, 0.5))
 
 
 def _repeat(places: Places, strokes: Field) -> tuple[int, int] | None:

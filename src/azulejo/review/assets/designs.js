@@ -72,7 +72,7 @@ export function renderDesigns() {
   fill(byId("motif-names"), used, () => used.map((motif) => element("option", { value: motif }, motif)));
   fill(byId("motif-buttons"), likeness.motifs, () => likeness.motifs.map((motif) => element("button", { onclick: () => setMotif(() => motif) }, motif)));
   fill(byId("motifs"), used, () => used.map((value) => element("option", { value })));
-  const sorting = likeness.fault ? `not sorted: ${likeness.fault}` : likeness.waiting ? `${likeness.waiting} still to compare` : like ? `nearest to ${like} first` : "sorted by likeness";
+  const sorting = likeness.fault ? `not sorted: ${likeness.fault}` : likeness.waiting ? `${likeness.waiting} still to compare` : !likeness.order.length ? "not sorted yet" : like ? `nearest to ${like} first` : "sorted by likeness";
   byId("designs-hint").textContent = `${plural(listed.length, "design")}, ${sorting} · ${chosenDesigns().length} selected. Shift selects a range, and Ctrl several.`;
   renderWindow();
 }

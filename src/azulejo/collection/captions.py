@@ -2,7 +2,7 @@
 
 from azulejo.collection.proposals import Tile
 from azulejo.collection.row import Row
-from azulejo.geometry.square import class_of
+from azulejo.geometry.square import symmetry_word
 from azulejo.palette import palette_of
 
 # It holds the proposed text again, so a caption that differs from it is a person's, wherever it was edited.
@@ -15,7 +15,7 @@ def wants_caption(row: Row) -> bool:
 
 def propose_caption(tile: Tile) -> None:
     """In the words of the default text2img prompt."""
-    row, symmetry = tile.row, class_of(tile.group).replace("none", "no")
+    row, symmetry = tile.row, symmetry_word(tile.group)
     motif = [] if row.motif == "unknown" else [f"{row.motif} ornament"]
     parts = [f"{palette_of(tile.picture)} {row.domain} tile", *motif, f"{symmetry} symmetry"]
     row.caption = ", ".join(parts)

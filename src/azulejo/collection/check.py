@@ -110,13 +110,8 @@ def _faults(row: Row, inventory: Inventory) -> Iterator[str]:
     elif row.corners == WHOLE and (flaw := quads.flaw(quad)):
         yield f"{photo}, cannot be a tile: {flaw}; use a larger photo"
     elif (
-        _may_contradict_its_label(row, quad)
+        _is_labelled_square(row)
+        and row.extra.get("cell") != "square"
         and max(ratio := aspect(quad, (width, height)), 1 / ratio) > _MAX_SQUARE_ASPECT
     ):
         yield f"its symmetry or laying needs a square, but the corners show {ratio:.2f} to 1; correct one of them"
-
-
-def _may_contradict_its_label(row: Row, quad: quads.Quad) -> bool:
-    """A quick test, which spares most rows the search for their true shape."""
-    lengths = quads.sides(quad)
-    return _is_labelled_square(row) and row.extra.get("cell") != "square" and lengths.max() > 1.15 * lengths.min()

@@ -45,7 +45,7 @@ class Source:
 def sources_of(filled: Field, lost: Mask, symmetry: str, copies: Copies, leniency: float = 0) -> list[Source]:
     """`filled` is the tile as `prefilled` gives it. `symmetry` is a label as in a sheet, and may be empty."""
     intact = (~lost).astype(np.float32)
-    square = 1 / quads.SQUARE_TOLERANCE < lost.shape[0] / lost.shape[1] < quads.SQUARE_TOLERANCE
+    square = quads.counts_as_square(lost.shape[0] / lost.shape[1])
     allowed = {name for group in groups_for(symmetry) for name in GROUPS[group]}
     moves = [name for name in GROUPS["d4"] if name in allowed and (square or not needs_square(name))]
     views = [(_moved(filled, name), _moved(intact, name)) for name in moves[1:]]

@@ -12,6 +12,10 @@ MAX_ASPECT = 12
 _SIZE_STEP = 8
 
 
+def counts_as_square(ratio: float) -> bool:
+    return bool(1 / SQUARE_TOLERANCE < ratio < SQUARE_TOLERANCE)
+
+
 def rectangle(width: float, height: float) -> Quad:
     return np.array([[0, 0], [width, 0], [width, height], [0, height]], float)
 

@@ -56,7 +56,7 @@ def at_their_word(quad: quads.Quad, photo_size: tuple[int, int]) -> float:
 
 
 def _squared(ratio: float) -> float:
-    return 1.0 if 1 / quads.SQUARE_TOLERANCE < ratio < quads.SQUARE_TOLERANCE else ratio
+    return 1.0 if quads.counts_as_square(ratio) else ratio
 
 
 def true_shape(quad: quads.Quad, photo_size: tuple[int, int]) -> tuple[float, float]:

@@ -64,6 +64,11 @@ def class_of(group: str) -> str:
     return "diagonal" if group in ("diag", "antidiag") else "none"
 
 
+def symmetry_word(group: str) -> str:
+    """As a prompt has it before "symmetry": central, diagonal or no."""
+    return class_of(group).replace("none", "no")
+
+
 def groups_for(label: str) -> list[str]:
     """The exact groups that a sheet's label allows: all of them for an empty label."""
     if label in GROUPS:

@@ -30,6 +30,11 @@ def strokes(picture: Picture) -> NDArray[np.float32]:
     return np.asarray(cv2.GaussianBlur(grey, (0, 0), 0.8) - cv2.GaussianBlur(grey, (0, 0), 6), np.float32)
 
 
+def without_bands(lines: NDArray[np.float32]) -> NDArray[np.float32]:
+    """Without what runs right across or down, as lines of lettering, a sky or a sill do."""
+    return np.asarray(lines - lines.mean(axis=0) - lines.mean(axis=1, keepdims=True) + lines.mean(axis=(0, 1)))
+
+
 def agreement(first: NDArray[np.float32], second: NDArray[np.float32]) -> float:
     """Each patch's best correlation nearby, weighted by its contrast: 1 for equal strokes."""
     overlaps = cv2.matchTemplate(np.pad(second, _SHIFT), first, cv2.TM_CCORR)
@@ -60,10 +65,9 @@ def move_scores(picture: Picture, group: str = "d4") -> Scores:
 
 
 def _middle_score(picture: Picture, group: str) -> float:
-    """The best index of the group's moves inside the frame, without the bands that run right across it."""
+    """The best index of the group's moves inside the frame."""
     rows, columns = picture.shape[0] // 6, picture.shape[1] // 6
-    lines = strokes(picture[rows : picture.shape[0] - rows, columns : picture.shape[1] - columns])
-    lines = lines - lines.mean(axis=0) - lines.mean(axis=1, keepdims=True) + lines.mean()
+    lines = without_bands(strokes(picture[rows : picture.shape[0] - rows, columns : picture.shape[1] - columns]))
     return round(max(agreement(lines, move(lines, name)) for name in GROUPS[group][1:]), 4)
 
 

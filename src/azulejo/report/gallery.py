@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from azulejo.geometry.laying import module
-from azulejo.geometry.square import class_of, matrix
+from azulejo.geometry.square import matrix, symmetry_word
 from azulejo.metrics.catalog import MEASURES
 from azulejo.report import labels
 
@@ -50,7 +50,7 @@ def galleries(metrics: pd.DataFrame, tiles: pd.DataFrame, methods: list[str]) ->
                     "prompt": prompt,
                     "methods": names,
                     "title": labels.TASKS[str(task)] + (f" (k = {strength:g})" if pd.notna(strength) else ""),
-                    "symmetry": class_of(str(tile["group"])).replace("none", "no"),
+                    "symmetry": symmetry_word(str(tile["group"])),
                     "rows": list(zip_longest(*(columns[name] for name in names))),
                     "wall": _turns(block) if tile["laying"] != "none" else None,
                 }

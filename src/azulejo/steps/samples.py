@@ -16,7 +16,7 @@ from azulejo.files import digest
 from azulejo.files.png import read_png
 from azulejo.files.weights import NETWORK
 from azulejo.geometry.laying import default_laying
-from azulejo.geometry.square import class_of
+from azulejo.geometry.square import symmetry_word
 from azulejo.palette import palette_of
 from azulejo.steps.tile import AlignedTile
 from azulejo.strict import Strict, is_none
@@ -131,7 +131,7 @@ def filled_in(template: str, words: Mapping[str, str]) -> str:
 
 
 def _prompt(of: SampleSet, tile: AlignedTile, results: Path) -> str:
-    words = of.words | {"symmetry": class_of(tile.group).replace("none", "no")}
+    words = of.words | {"symmetry": symmetry_word(tile.group)}
     if "{palette}" in of.template:
         words["palette"] = _palette(results / tile.image)
     return filled_in(of.template, words)

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from azulejo.files.png import Picture
 from azulejo.geometry.square import MOVES, move, undoing
+from azulejo.geometry.tolerant import without_bands
 
 Field = NDArray[np.float32]
 # Cells are compared at this side, without a rim that holds the joints, and with shifts of up to so many pixels.
@@ -93,9 +94,7 @@ def as_design(cell: Field, match: Match) -> Field:
 
 
 def unbanded(strokes: Field) -> Field:
-    """The inside of a cell without the bands that run right across it, as in a sky or on a sill."""
-    inner = strokes[_INSIDE]
-    return np.asarray(inner - inner.mean(axis=0) - inner.mean(axis=1, keepdims=True) + inner.mean(axis=(0, 1)))
+    return without_bands(strokes[_INSIDE])
 
 
 def own_symmetry(strokes: Field) -> float:

@@ -47,8 +47,11 @@ class Elevation:
         left, top = (np.asarray(place) - self.first) * self.side - margin
         return layer[top : top + self.side + 2 * margin, left : left + self.side + 2 * margin]
 
-    def cells(self, layer: NDArray) -> NDArray:
-        """A layer of any resolution, cut into the cells of `places`."""
+    def blocks(self, layer: NDArray) -> NDArray:
+        """A layer of any resolution, cut into cells by row and column."""
         side = layer.shape[0] * self.side // len(self.pixels)
-        blocks = layer.reshape(layer.shape[0] // side, side, layer.shape[1] // side, side, *layer.shape[2:])
-        return blocks.swapaxes(1, 2)[*(self.places - self.first).T[::-1]]
+        return layer.reshape(layer.shape[0] // side, side, -1, side, *layer.shape[2:]).swapaxes(1, 2)
+
+    def cells(self, layer: NDArray) -> NDArray:
+        """Those of the blocks that are in `places`."""
+        return self.blocks(layer)[*(self.places - self.first).T[::-1]]

@@ -10,7 +10,7 @@ from scipy import ndimage
 from scipy.cluster.hierarchy import DisjointSet
 
 from azulejo.files.masks import Mask
-from azulejo.geometry.registration import Field, local_mean
+from azulejo.geometry.registration import local_mean
 from azulejo.walls.survey import Survey
 from azulejo.walls.views import View
 from azulejo.walls.voters import GUESS, Electorate
@@ -48,7 +48,7 @@ class _Surfaces:
         self.side, rim = elevation.side, elevation.side // 6
         smooth = cv2.GaussianBlur(elevation.pixels, (0, 0), self.side / 40)
         self.lab = cv2.cvtColor(smooth.astype(np.float32) / 255, cv2.COLOR_RGB2Lab)
-        inner = self.blocks(self.lab)[:, :, rim:-rim, rim:-rim]
+        inner = elevation.blocks(self.lab)[:, :, rim:-rim, rim:-rim]
         self.is_pattern, self.is_sound = np.zeros((2, *inner.shape[:2]), bool)
         for cell in found.wall.cells:
             column, row = cell.place - elevation.first
@@ -56,12 +56,9 @@ class _Surfaces:
         self.tones, contrast = np.median(inner, axis=(2, 3)), np.linalg.norm(inner.std(axis=(2, 3)), axis=2)
         self.contrast = float(np.median(contrast[self.is_pattern]))
         self.glaze = float(np.quantile(inner[self.is_pattern][..., 0], 0.95))
-        self.open = (self.blocks(elevation.known).mean(axis=(2, 3)) > 0.9) & ~self.is_pattern
+        self.open = (elevation.blocks(elevation.known).mean(axis=(2, 3)) > 0.9) & ~self.is_pattern
         self.is_bare = self.open & (contrast < _BARE * self.contrast)
         self.surface = self._numbered()
-
-    def blocks(self, layer: Field) -> Field:
-        return layer.reshape(len(layer) // self.side, self.side, -1, self.side, *layer.shape[2:]).swapaxes(1, 2)
 
     def pixels_of(self, cells: Mask) -> Mask:
         return cells.repeat(self.side, axis=0).repeat(self.side, axis=1)
@@ -98,7 +95,7 @@ class _Surfaces:
         closed = cv2.morphologyEx(solid, cv2.MORPH_CLOSE, np.ones((self.side | 1,) * 2), borderValue=0)
         loss = np.zeros(self.lab.shape[:2], bool)
         loss[window] = ndimage.binary_fill_holes(closed)
-        broken = self.blocks(loss).mean(axis=(2, 3)) > 0.05
+        broken = self.elevation.blocks(loss).mean(axis=(2, 3)) > 0.05
         around = ndimage.binary_dilation(broken) & ~broken
         if not broken.any() or loss[self.pixels_of(patch)].mean() < _FILLED or alike[loss[window]].mean() < 1 - _MARKED:
             return loss & False

@@ -20,7 +20,12 @@ from azulejo.walls.wall import Wall, wall_on
 
 # A patterned wall has at least so many cells with copies, and more if no joints vouch for them.
 _LEAST_JOINTED, _LEAST_UNJOINTED = 3, 8
-_FAINT_JOINTS, _MODULE, _MANY = 0.12, 5, 18
+# A lattice of less strength is not taken to lie on joints.
+_FAINT_JOINTS = 0.12
+# A picture with room for no more cells than this is one module.
+_MODULE = 5
+# So many copies of one design make a pattern, even if it never comes again in step.
+_MANY = 18
 _FLOOD_SIDE, _CELLS_ASKED = 256, 12
 # A picture of this side or less is one tile, as `azulejo align` cuts them.
 _ONE_TILE = 256

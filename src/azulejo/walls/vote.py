@@ -27,7 +27,7 @@ class Vote:
     # Where any copy shows something, and how far the tile's own pixels bear the result out.
     shown: NDArray[np.bool_]
     borne_out: Field
-    # The copies' mean correlation with the result.
+    # The share of the copies' strokes that lasts in the result.
     agreement: float
 
 

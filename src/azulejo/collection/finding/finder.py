@@ -124,7 +124,7 @@ def _crop(picture: Picture, quad: quads.Quad) -> Picture:
 
 def _is_square(quad: quads.Quad) -> bool:
     width, height = quads.sides(quad)[:2]
-    return bool(1 / quads.SQUARE_TOLERANCE < width / height < quads.SQUARE_TOLERANCE)
+    return quads.counts_as_square(width / height)
 
 
 def _is_wall(sure_cells: list[Found], cell_count: int, photo: Impression) -> bool:
